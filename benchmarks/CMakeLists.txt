@@ -7,6 +7,12 @@ if(WEFT_HAS_CUDA)
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/programs/gpu)
   target_link_libraries(posting_rate PRIVATE weft_network)
   weft_configure_cuda_target(posting_rate)
+
+  add_executable(ring_kernels ring_kernels.cu)
+  set_target_properties(ring_kernels PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/programs/gpu)
+  target_link_libraries(ring_kernels PRIVATE weft_ring_tables weft_runtime)
+  weft_configure_cuda_target(ring_kernels)
 endif()
 
 if(WEFT_MODELS)

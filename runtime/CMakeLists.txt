@@ -11,6 +11,7 @@ set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 
 add_subdirectory(bootstrap)
 add_subdirectory(core)
+add_subdirectory(ring)
 add_subdirectory(mps)
 add_subdirectory(nic)
 add_subdirectory(operations)

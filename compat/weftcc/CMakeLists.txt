@@ -20,7 +20,7 @@ endfunction()
 
 # Links to headers that have gone would stop the build.
 file(REMOVE_RECURSE ${PROJECT_BINARY_DIR}/include)
-foreach(part device runtime/core runtime/system collectives compat/nvshmem)
+foreach(part device runtime/core runtime/ring runtime/system collectives compat/nvshmem)
   weft_link_files(${part}/include include)
 endforeach()
 weft_link_files(compat/model/include lib/weftcc/include)

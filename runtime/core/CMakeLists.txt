@@ -14,8 +14,9 @@ function(weft_add_host_library name)
   add_library(${name} SHARED ${here}/abi.cpp)
   set_target_properties(${name} PROPERTIES OUTPUT_NAME weft SOVERSION 1
     CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON LINK_DEPENDS ${here}/libweft.map)
-  target_include_directories(${name} PUBLIC ${here}/include)
-  target_link_libraries(${name} PUBLIC weft_device weft_system PRIVATE weft_runtime_objects)
+  target_include_directories(${name} PUBLIC ${here}/include ${here}/../ring/include)
+  target_link_libraries(${name} PUBLIC weft_device weft_system
+    PRIVATE weft_runtime_objects weft_ring_objects weft_ring_tables)
   target_link_options(${name} PRIVATE LINKER:--no-undefined LINKER:--exclude-libs,ALL
     LINKER:-z,nodelete LINKER:--version-script=${here}/libweft.map)
 endfunction()

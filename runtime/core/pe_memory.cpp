@@ -104,6 +104,23 @@ std::uint64_t Pe::address_of(const void* pointer) {
   return pointer == nullptr ? 0 : state_->heap.address + (bits - base);
 }
 
+Symmetric<std::byte> Pe::heap() {
+  start();
+  return Symmetric<std::byte>(state_->heap.address);
+}
+
+std::shared_ptr<std::byte> Pe::map_host_memory(std::size_t bytes) {
+  // None is freed before the job's end, since CUDA would then wait for every kernel.
+  auto& mapped = state_->mapped;
+  auto found = std::find_if(mapped.lower_bound(bytes), mapped.end(),
+                            [](const auto& each) { return each.second.use_count() == 1; });
+  if (found == mapped.end()) {
+    found = mapped.emplace(bytes, state_->started().map_host_memory(bytes));
+  }
+  std::fill_n(found->second.get(), bytes, std::byte{});
+  return found->second;
+}
+
 void Pe::check_bytes(std::uint64_t address, std::uint64_t bytes) {
   start();
   state_->heap_offset(address, bytes);

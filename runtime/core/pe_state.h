@@ -5,6 +5,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <span>
 #include <vector>
 
@@ -39,6 +40,9 @@ class [[gnu::visibility("hidden")]] Pe::State {
     return values;
   }
 
+  /// Follows each launch.
+  void launched(const Launch& how);
+
   [[noreturn]] void fail(const device::Fault& fault) const;
   void check_pe(int pe) const;
   /// Fails if `operation` names a PE, team or range that is not there.
@@ -62,6 +66,8 @@ class [[gnu::visibility("hidden")]] Pe::State {
   std::uint64_t untouched = 0;                        ///< No array has ever reached past this.
   std::map<std::uint64_t, std::uint64_t> registered;  ///< Users' buffers: offset to size.
   std::array<std::vector<int>, kMaxTeams> teams;
+  std::set<void*> persistent_streams;
+  std::multimap<std::size_t, std::shared_ptr<std::byte>> mapped;  ///< Host memory, by size.
   double measured_us = 0;
   std::map<const void*, std::shared_ptr<void>> attachments;
 };

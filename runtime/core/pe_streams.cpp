@@ -60,9 +60,9 @@ void Pe::launch_cuda(void* function, const Launch& how, void** arguments) {
   const LaunchShape shape = checked_shape(how, kLeftToCuda);
   check_function(function);
   if (how.collective) check_residency(platform, function, shape);
-  platform.start_cuda_kernel({shape, function, arguments, how.starts_early}, how.stream,
-                             how.collective);
-  platform.quiet(how.stream);
+  platform.start_cuda_kernel({shape, function, arguments, how.starts_early, how.persistent},
+                             how.stream, how.collective);
+  state_->launched(how);
 }
 
 void Pe::launch_body(std::function<void(device::Thread&)> body, const Launch& how) {
@@ -70,7 +70,15 @@ void Pe::launch_body(std::function<void(device::Thread&)> body, const Launch& ho
   const LaunchShape shape = checked_shape(how, kMaxSharedBytes);
   if (how.collective) check_residency(platform, nullptr, shape);
   platform.start_kernel({shape, std::move(body)}, how.stream);
-  platform.quiet(how.stream);
+  state_->launched(how);
+}
+
+void Pe::State::launched(const Launch& how) {
+  if (how.persistent) {
+    persistent_streams.insert(how.stream.handle);
+  } else {
+    platform.quiet(how.stream);
+  }
 }
 
 void Pe::quiet(Stream stream) { state_->started().quiet(stream); }
@@ -92,6 +100,7 @@ Stream Pe::create_stream() { return state_->started().create_stream(); }
 void Pe::destroy(Stream stream) {
   if (stream.handle == nullptr) throw InputError("a PE's own stream cannot be destroyed");
   state_->started().destroy_stream(stream);
+  state_->persistent_streams.erase(stream.handle);
 }
 
 void Pe::call(std::function<void()> function, Stream stream) {
@@ -117,8 +126,24 @@ void Pe::synchronize(Stream stream) { state_->started().synchronize(stream); }
 void Pe::synchronize(const Event& event) { state_->started().synchronize_event(checked(event)); }
 
 void Pe::synchronize_all_streams() {
-  if (state_->allocator) state_->platform.synchronize_all_streams();
+  if (!state_->allocator) return;
+  const double start_us = now_us();
+  for (void* const handle : state_->persistent_streams) {
+    while (!is_idle({handle})) {
+      const double waited_us = now_us() - start_us;
+      if (waited_us > topology().wait_limit_us) {
+        throw RunError(fmt::format(
+            "PE {} waits for all its streams, but a persistent kernel runs on; stop it first",
+            rank()));
+      }
+      pause(waited_us);
+    }
+  }
+  state_->platform.synchronize_all_streams();
 }
+
+bool Pe::is_idle(Stream stream) { return state_->started().is_idle(stream); }
+void Pe::pause(double waited_us) { state_->started().pause(waited_us); }
 
 void Pe::State::check(const Operation& operation) {
   const auto check_range = [&](std::uint64_t address, std::uint64_t elements) {

@@ -22,6 +22,12 @@ std::uint64_t Platform::register_buffer(void* /*buffer*/, std::uint64_t /*bytes*
   throw UnavailableError("only the gpu back end's growing heap can take a user's buffer");
 }
 
+std::shared_ptr<std::byte> Platform::map_host_memory(std::size_t bytes) {
+  struct alignas(128) Line {};
+  const auto lines = std::make_shared<std::vector<Line>>(bytes / sizeof(Line) + 1);
+  return {lines, reinterpret_cast<std::byte*>(lines->data())};
+}
+
 // NOLINTNEXTLINE(performance-unnecessary-value-param): overriders keep the kernel.
 void Platform::start_kernel(device::Kernel /*kernel*/, Stream /*stream*/) {
   throw InputError("this back end needs the build of the program that nvcc made");

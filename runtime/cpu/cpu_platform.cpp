@@ -106,6 +106,7 @@ class CpuPlatform final : public process::ProcessPlatform, private fiber::Stream
     const Topology machine{
         .clique_of = number_cliques(paths.cliques, info_.size),
         .bulk = {.blocks = 8, .threads = 1, .block_bytes = UINT64_MAX},
+        .wait_limit_us = static_cast<double>(job_.system.limits.wait_ns) / 1000,
         .dispatch_model = find_dispatch_model(job_.system, /*is_simulated=*/false)};
     company_.announce(std::move(paths));
     change([&] {
@@ -183,6 +184,12 @@ class CpuPlatform final : public process::ProcessPlatform, private fiber::Stream
   void synchronize_all_streams() override {
     await([this] { return streams_.all_idle(); });
   }
+  bool is_idle(Stream stream) override {
+    check_kernels();
+    const std::scoped_lock lock(mutex_);
+    return streams_.idle(stream);
+  }
+  void pause(double waited_us) override { give_way(board_, waited_us, /*spin_us=*/0); }
 
  private:
   /// Runs `edit` under the lock and tells the worker.

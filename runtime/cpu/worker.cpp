@@ -5,6 +5,7 @@
 #include <cstring>
 #include <thread>
 
+#include "weft/device/host_words.h"
 #include "weft/fiber/words.h"
 
 namespace weft::cpu {
@@ -171,6 +172,16 @@ void Worker::atomic_store(device::Thread& /*thread*/, device::Address address, c
   });
 }
 
+void Worker::store_words(device::Thread& /*thread*/, device::Address address,
+                         const std::uint64_t* words, unsigned count) {
+  device::store_words_at(heaps_.at(address), words, count);
+}
+
+void Worker::load_words(device::Thread& /*thread*/, device::Address address, std::uint64_t* words,
+                        unsigned count) {
+  device::load_words_at(heaps_.at(address), words, count);
+}
+
 std::uint64_t Worker::atomic(device::Thread& /*thread*/, device::Address address,
                              const device::Atomic& atomic) {
   return atomic.bytes == sizeof(std::uint32_t) ? update<std::uint32_t>(heaps_.at(address), atomic)
@@ -219,6 +230,10 @@ void Worker::doze(device::Thread& thread, unsigned ns, bool is_first) {
     executor_.suspend(thread);
     is_over = thread.network_peer >= 0 || std::chrono::steady_clock::now() >= end;
   }
+}
+
+std::uint64_t Worker::now_ns(device::Thread& /*thread*/) {
+  return process::WallClock::now().time_since_epoch() / std::chrono::nanoseconds(1);
 }
 
 void Worker::pause(device::Thread& thread) {

@@ -51,10 +51,12 @@ DeviceMemory<T> allocate_on_device(std::size_t count = 1) {
 
 /// Value-initialized. Kernels reach it at the same address.
 template <class T>
-PinnedMemory<T> allocate_pinned() {
+PinnedMemory<T> allocate_pinned(std::size_t count = 1) {
   void* start = nullptr;
-  check<UnavailableError>(cudaHostAlloc(&start, sizeof(T), cudaHostAllocMapped), "pin host memory");
-  return PinnedMemory<T>(new (start) T{});
+  check<UnavailableError>(cudaHostAlloc(&start, count * sizeof(T), cudaHostAllocMapped),
+                          "pin host memory");
+  std::uninitialized_value_construct_n(static_cast<T*>(start), count);
+  return PinnedMemory<T>(static_cast<T*>(start));
 }
 
 /// It does not wait for CUDA's null stream. An `urgent` one has the highest priority.

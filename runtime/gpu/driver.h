@@ -11,6 +11,7 @@
   CALL(cuFuncGetAttribute)                          \
   CALL(cuFuncGetModule)                             \
   CALL(cuFuncLoad)                                  \
+  CALL(cuFuncSetAttribute)                          \
   CALL(cuGetErrorString)                            \
   CALL(cuLaunchKernelEx)                            \
   CALL(cuLaunchKernel)                              \

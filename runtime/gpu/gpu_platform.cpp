@@ -30,6 +30,8 @@ constexpr unsigned kSureThreads = 256;
 constexpr unsigned kBulkThreads = 288;
 /// More would keep the program's own kernels out, and no link could carry their bytes.
 constexpr unsigned kMostBulkBlocks = 64;
+/// A kernel answers sooner than a thread that has yielded comes back.
+constexpr double kSpinUs = 500;
 constexpr std::uint64_t kDefaultStepBytes = std::uint64_t{64} << 20U;
 constexpr std::uint64_t kLargestAlignment = std::uint64_t{2} << 20U;
 
@@ -97,6 +99,14 @@ bool can_start_early(CUfunction function) {
   int architecture = 0;
   driver().cuFuncGetAttribute(&architecture, CU_FUNC_ATTRIBUTE_PTX_VERSION, function);
   return architecture >= kHopper;
+}
+
+/// A multiprocessor changes its split of L1 and shared memory only when it is empty, so kernels that
+/// stay all ask for the same one.
+void share_multiprocessors(CUfunction function) {
+  check(driver().cuFuncSetAttribute(function, CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT,
+                                    CU_SHAREDMEM_CARVEOUT_MAX_SHARED),
+        "set a kernel's share of shared memory");
 }
 
 bool is_pageable(std::uint64_t address) {
@@ -169,6 +179,7 @@ class GpuPlatform final : public process::ProcessPlatform {
         .clique_of = number_cliques(paths.cliques, world_.size()),
         .bulk = {.blocks = std::clamp(multiprocessors_ - 1, 1U, kMostBulkBlocks),
                  .threads = kBulkThreads},
+        .wait_limit_us = static_cast<double>(job_.system.limits.wait_ns) / 1000,
         .runs_cuda = true,
         .dispatch_model = find_dispatch_model(job_.system, /*is_simulated=*/false)};
     announce_(std::move(paths));
@@ -254,6 +265,12 @@ class GpuPlatform final : public process::ProcessPlatform {
     held_->device.clear(heap_pointer(world_.rank()) + offset, bytes);
   }
 
+  std::shared_ptr<std::byte> map_host_memory(std::size_t bytes) override {
+    const auto scope = enter();
+    const BesideCapture beside;
+    return allocate_pinned<std::byte>(bytes + 1);
+  }
+
   [[nodiscard]] unsigned resident_blocks(unsigned block_threads) override {
     const auto threads = std::max<std::uint64_t>(round_up(block_threads, kWarpSize), 2 * kWarpSize);
     return multiprocessors_ * std::max(static_cast<unsigned>(kSureThreads / threads), 1U);
@@ -279,6 +296,7 @@ class GpuPlatform final : public process::ProcessPlatform {
     auto* const function = static_cast<CUfunction>(kernel.function);
     const auto& [grid, block, shared_bytes] = kernel.shape;
     const auto shared = static_cast<unsigned>(std::min<std::size_t>(shared_bytes, UINT32_MAX));
+    if (kernel.persistent) share_multiprocessors(function);
     CUlaunchAttribute attribute{.id = collective
                                           ? CU_LAUNCH_ATTRIBUTE_COOPERATIVE
                                           : CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
@@ -401,10 +419,7 @@ class GpuPlatform final : public process::ProcessPlatform {
 
   bool reached(const Event& event) override {
     const auto scope = enter();
-    const cudaError_t status = cudaEventQuery(handle_of(event));
-    check_kernels();
-    if (status != cudaErrorNotReady) check(status, "query an event");
-    return status == cudaSuccess;
+    return is_done(cudaEventQuery(handle_of(event)), "query an event");
   }
 
   double elapsed_us(const Event& from, const Event& to) override {
@@ -428,6 +443,13 @@ class GpuPlatform final : public process::ProcessPlatform {
     wait([&] { return held_->watch.query_streams(); });
     wait(cudaDeviceSynchronize);
   }
+
+  bool is_idle(Stream stream) override {
+    const auto scope = enter();
+    return is_done(cudaStreamQuery(to_cuda(stream)), "query a stream");
+  }
+
+  void pause(double waited_us) override { give_way(board_, waited_us, kSpinUs); }
 
  private:
   /// All that lives on the GPU.
@@ -568,6 +590,12 @@ class GpuPlatform final : public process::ProcessPlatform {
       check(cudaMemcpyAsync(pageable, stage, bytes, cudaMemcpyDefault, to_cuda(stream)), kAction);
     }
     check(cudaFreeAsync(stage, to_cuda(stream)), kAction);
+  }
+
+  bool is_done(cudaError_t status, std::string_view action) {
+    check_kernels();
+    if (status != cudaErrorNotReady) check(status, action);
+    return status == cudaSuccess;
   }
 
   void wait(const std::function<cudaError_t()>& query) {

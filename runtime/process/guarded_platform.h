@@ -108,6 +108,15 @@ class GuardedPlatform final : public Platform {
   void synchronize_all_streams() override {
     guard([&] { inner_.synchronize_all_streams(); });
   }
+  bool is_idle(Stream stream) override {
+    return guard([&] { return inner_.is_idle(stream); });
+  }
+  void pause(double waited_us) override {
+    guard([&] { inner_.pause(waited_us); });
+  }
+  std::shared_ptr<std::byte> map_host_memory(std::size_t bytes) override {
+    return guard([&] { return inner_.map_host_memory(bytes); });
+  }
 
  private:
   Platform& inner_;

@@ -171,7 +171,7 @@ class ProcessMembership final : public Membership {
     participant_.finish([this] {
       if (!pe_.has_started()) return;
       ProcessPlatform& inner = participant_.platform();
-      inner.synchronize_all_streams();
+      pe_.synchronize_all_streams();
       inner.quiet({});  // For kernels that the program launched by itself.
       inner.synchronize({});
     });

@@ -15,7 +15,7 @@
 namespace weft::sim {
 namespace {
 
-/// What passes each time that the host finds an event not yet reached.
+/// What passes on each turn of a loop in which the host polls.
 constexpr Cycle kHostPollCycles = 256;
 
 /// A report has at most this many PEs that are in a kernel, and as many that are not.
@@ -72,7 +72,7 @@ HostPlatform::HostPlatform(Hosts& hosts)
     : hosts_(hosts), rank_(static_cast<int>(hosts.pes_.size())), host_([this] {
         pe_.start();
         hosts_.main_(pe_);
-        synchronize_all_streams();
+        pe_.synchronize_all_streams();
       }) {
   hosts.pes_.push_back(this);
   hosts.messages_.emplace_back();
@@ -91,6 +91,7 @@ Platform::Heap HostPlatform::describe_heap(bool clusters_are_cliques) const {
   Heap heap{device::Address{rank_, 0}.pack(), info.heap_bytes, HostMapping::kAlignment,
             clusters_are_cliques ? place().node : pes_between(0, info.size)};
   heap.topology.bulk.blocks = job().system.gpu.compute_units;
+  heap.topology.wait_limit_us = static_cast<double>(job().system.limits.simulated_time_ns) / 2000;
   heap.topology.is_simulated = true;
   heap.topology.dispatch_model = find_dispatch_model(job().system, /*is_simulated=*/true);
   for (int pe = 0; clusters_are_cliques && pe < info.size; ++pe) {
@@ -155,9 +156,13 @@ void HostPlatform::wait_for(const Event& event, Stream stream) {
 
 bool HostPlatform::reached(const Event& event) {
   if (fiber::Streams::reached(event)) return true;
+  pause(0);
+  return fiber::Streams::reached(event);
+}
+
+void HostPlatform::pause(double /*waited_us*/) {
   resume_at(hosts_.wheel_.now() + kHostPollCycles);
   host_->suspend();
-  return fiber::Streams::reached(event);
 }
 
 std::shared_ptr<const std::vector<Platform::Bytes>> HostPlatform::exchange_shared(

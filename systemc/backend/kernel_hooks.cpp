@@ -88,6 +88,18 @@ void KernelHooks::store(device::Thread& thread, device::Address address, const v
   warps_.take(step, thread);
 }
 
+void KernelHooks::store_words(device::Thread& thread, device::Address address,
+                              const std::uint64_t* words, unsigned count) {
+  store(thread, address, words, count * sizeof *words);
+}
+
+void KernelHooks::load_words(device::Thread& thread, device::Address address, std::uint64_t* words,
+                             unsigned count) {
+  WarpScheduler::Step& step = step_of(thread);
+  step.read(virtual_address(address), words, count * sizeof *words, Access::Kind::kFreshRead);
+  warps_.take(step, thread);
+}
+
 std::uint64_t KernelHooks::atomic(device::Thread& thread, device::Address address,
                                   const device::Atomic& atomic) {
   std::uint64_t old = 0;
@@ -211,6 +223,10 @@ void KernelHooks::doze(device::Thread& thread, unsigned ns, bool /*is_first*/) {
   context_.wheel.at<&WarpScheduler::wake>(context_.wheel.now() + std::max(cycles, kPauseCycles),
                                           warps_, thread);
   warps_.executor().suspend(thread);
+}
+
+std::uint64_t KernelHooks::now_ns(device::Thread& /*thread*/) {
+  return context_.wheel.now() * context_.system.period_ps() / 1000;
 }
 
 void* KernelHooks::pointer(device::Address address) {

@@ -23,6 +23,10 @@ class KernelHooks final : public device::Hooks {
   void load(device::Thread& thread, device::Address address, void* value, unsigned bytes) override;
   void store(device::Thread& thread, device::Address address, const void* value,
              unsigned bytes) override;
+  void store_words(device::Thread& thread, device::Address address, const std::uint64_t* words,
+                   unsigned count) override;
+  void load_words(device::Thread& thread, device::Address address, std::uint64_t* words,
+                  unsigned count) override;
   std::uint64_t atomic(device::Thread& thread, device::Address address,
                        const device::Atomic& atomic) override;
   void fold(device::Thread& thread, const device::Fold& fold) override;
@@ -37,6 +41,7 @@ class KernelHooks final : public device::Hooks {
   std::uint64_t wait(device::Thread& thread, const device::Wait& wait) override;
   void pause(device::Thread& thread) override;
   void doze(device::Thread& thread, unsigned ns, bool is_first) override;
+  std::uint64_t now_ns(device::Thread& thread) override;
   void rang() override { on_ring(); }
   void* pointer(device::Address address) override;
 

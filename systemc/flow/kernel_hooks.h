@@ -18,6 +18,14 @@ class KernelHooks final : public device::Hooks {
   void load(device::Thread& thread, device::Address address, void* value, unsigned bytes) override;
   void store(device::Thread& thread, device::Address address, const void* value,
              unsigned bytes) override;
+  void store_words(device::Thread& thread, device::Address address, const std::uint64_t* words,
+                   unsigned count) override {
+    store(thread, address, words, count * sizeof *words);
+  }
+  void load_words(device::Thread& thread, device::Address address, std::uint64_t* words,
+                  unsigned count) override {
+    load(thread, address, words, count * sizeof *words);
+  }
   void refresh(device::Thread& /*thread*/) override {}
   std::uint64_t atomic(device::Thread& thread, device::Address address,
                        const device::Atomic& atomic) override;
@@ -30,6 +38,7 @@ class KernelHooks final : public device::Hooks {
   std::uint64_t wait(device::Thread& thread, const device::Wait& wait) override;
   void pause(device::Thread& thread) override;
   void doze(device::Thread& thread, unsigned ns, bool is_first) override;
+  std::uint64_t now_ns(device::Thread& thread) override { return time_of(seat_of(thread)) / 1000; }
   void* pointer(device::Address address) override;
 
  private:

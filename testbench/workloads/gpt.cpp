@@ -19,22 +19,17 @@ constexpr std::array<Shape, kModelNames.size()> kShapes = {{{24, 2048}, {32, 409
 constexpr std::uint64_t kVocabulary = 50'257;
 constexpr std::uint64_t kContext = 2048;
 
-std::uint64_t flag(const testbench::Options& options, const char* name, std::uint64_t otherwise) {
-  const auto found = options.flags.find(name);
-  return found == options.flags.end() ? otherwise : found->second;
-}
-
 }  // namespace
 
 Gpt::Gpt(const testbench::Options& options)
-    : algorithm(static_cast<Algorithm>(flag(options, "--algo", 0))),
+    : algorithm(static_cast<Algorithm>(flag_or(options, "--algo", 0))),
       scale(by_size(options, 128U, 16U, 1U)),
-      tokens(flag(options, "--tokens", kContext)),
-      tflops(flag(options, "--tflops", 150)) {
-  const std::uint64_t model = flag(options, "--model", 0);
+      tokens(flag_or(options, "--tokens", kContext)),
+      tflops(flag_or(options, "--tflops", 150)) {
+  const std::uint64_t model = flag_or(options, "--model", 0);
   name = kModelNames.at(model);
   model_layers = kShapes.at(model).layers;
-  layers = static_cast<unsigned>(flag(options, "--layers", by_size(options, 2U, 4U, model_layers)));
+  layers = static_cast<unsigned>(flag_or(options, "--layers", by_size(options, 2U, 4U, model_layers)));
   if (layers > model_layers) {
     throw InputError(
         fmt::format("--layers is {}, but the {} model has only {}", layers, name, model_layers));

@@ -14,6 +14,12 @@ T by_size(const testbench::Options& options, T tiny, T small, T large) {
   return options.size == testbench::Size::kSmall ? small : large;
 }
 
+inline std::uint64_t flag_or(const testbench::Options& options, const char* name,
+                             std::uint64_t otherwise) {
+  const auto found = options.flags.find(name);
+  return found == options.flags.end() ? otherwise : found->second;
+}
+
 /// How one PE's part of an answer compares with the reference.
 struct Verdict {
   std::uint64_t digest = 0;  ///< The parts' digests add up to the whole's, however it was cut.

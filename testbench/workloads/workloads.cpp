@@ -5,13 +5,15 @@
 #include "ddp.h"
 #include "gups.h"
 #include "network_check.h"
+#include "pipeline.h"
 #include "spmv.h"
+#include "steal.h"
 #include "zero3.h"
 
 extern "C" [[gnu::visibility("default")]] void weft_list_workloads(
     std::span<const weft::testbench::Workload>& workloads) {
   namespace all = weft::workloads;
-  static constexpr std::array<weft::testbench::Workload, 6> kWorkloads = {{
+  static constexpr std::array<weft::testbench::Workload, 8> kWorkloads = {{
       {.name = "spmv",
        .summary = "sparse matrix times vector, with x read by remote loads",
        .reads_matrix = true,
@@ -23,6 +25,16 @@ extern "C" [[gnu::visibility("default")]] void weft_list_workloads(
       {.name = "all-reduce",
        .summary = "two-level sum of floats: inside clusters, then across the trunks",
        .run = all::all_reduce::run},
+      {.name = "pipeline",
+       .summary = "persistent actors that stream through topics, and recover from a failed kernel",
+       .is_opt_in = true,
+       .flags = all::pipeline::kFlags,
+       .run = all::pipeline::run},
+      {.name = "steal",
+       .summary = "counts a tree of the UTS benchmark by work stealing",
+       .is_opt_in = true,
+       .flags = all::steal::kFlags,
+       .run = all::steal::run},
       {.name = "network-check",
        .summary = "a self-test: every kind of request between all PEs, and three timings",
        .is_opt_in = true,

@@ -18,6 +18,9 @@ struct Case {
   bool runs_forever = false;
   /// Words of the form KEY=VALUE, for its system.
   const char* keys = "";
+  int max_pes = 1 << 30;
+  /// The failure needs a rare interleaving: it must come under some seed of many.
+  bool is_rare = false;
 };
 
 using ListCases = void (*)(std::span<const Case>& cases);

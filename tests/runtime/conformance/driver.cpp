@@ -1,10 +1,11 @@
-// conformance_test BACKEND PES [MPIRUN] [--set KEY=VALUE]... [--network|--collectives] [GoogleTest
-// flags]
+// conformance_test BACKEND PES [MPIRUN] [--set KEY=VALUE]... [--network|--collectives|--ring]
+//                  [--seeds=N] [GoogleTest flags]
 //
 // BACKEND is a name that `weft run --on` takes, or `threads` for `cpu` in one process. Given
 // MPIRUN, the driver starts itself under it if the back end needs a process a PE. --network runs
-// the network's own cases instead, which need a forced transport and 3 PEs or more, and
-// --collectives those of tests/collectives/.
+// the network's own cases instead, which need a forced transport and 3 PEs or more;
+// --collectives and --ring run those of tests/collectives/ and tests/ring/. --seeds repeats each
+// case with seeds 1 to N.
 #include <gmock/gmock.h>
 #include <spawn.h>
 #include <sys/wait.h>
@@ -42,7 +43,9 @@ int run(std::vector<std::string> arguments) {
   const std::string& name = arguments.at(0);
   Job job = job_of(std::stoi(arguments.at(1)));
   job.settings = read_settings();
+  unsigned seeds = 1;
   for (const std::string& word : sets) {
+    if (word.starts_with("--seeds=")) seeds = std::stoul(word.substr(word.find('=') + 1));
     if (!word.starts_with("--")) set_word(job.system, word);
   }
 
@@ -62,8 +65,11 @@ int run(std::vector<std::string> arguments) {
   }
 
   const auto has = [&](const char* flag) { return std::ranges::count(sets, flag) != 0; };
-  register_cases(*backend, job, has("--collectives") ? "weft-collective-cases" : kCasesModule,
-                 has("--network") ? kNetworkCasesSymbol : kCasesSymbol);
+  const char* const module = has("--collectives") ? "weft-collective-cases"
+                             : has("--ring")      ? "weft-ring-cases"
+                                                  : kCasesModule;
+  register_cases(*backend, job, module,
+                 has("--network") ? kNetworkCasesSymbol : kCasesSymbol, seeds);
   return RUN_ALL_TESTS();
 }
 

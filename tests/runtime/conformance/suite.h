@@ -2,6 +2,7 @@
 // The cases, as GoogleTest tests.
 #include <gmock/gmock.h>
 
+#include <iostream>
 #include <sstream>
 
 #include "../modules.h"
@@ -18,15 +19,17 @@ inline void set_word(System& system, const std::string& word) {
 
 class CaseTest : public testing::Test {
  public:
-  CaseTest(Backend& backend, Job job, const Case& test)
-      : backend_(backend), job_(std::move(job)), case_(test) {}
+  CaseTest(Backend& backend, Job job, const Case& test, unsigned seeds)
+      : backend_(backend), job_(std::move(job)), case_(test), seeds_(seeds) {}
 
   void TestBody() override {
     if (job_.pes < case_.min_pes) GTEST_SKIP() << "needs " << case_.min_pes << " PEs";
+    if (job_.pes > case_.max_pes) GTEST_SKIP() << "takes at most " << case_.max_pes << " PEs";
+    if (case_.is_rare && seeds_ == 1) GTEST_SKIP() << "needs many seeds";
     std::istringstream keys(case_.keys);
     for (std::string word; keys >> word;) set_word(job_.system, word);
     if (case_.failure == nullptr) {
-      backend_.run(job_, case_.run);
+      run_seeds();
       return;
     }
     // Only a GPU has to wait out the limit to see a deadlock.
@@ -35,14 +38,27 @@ class CaseTest : public testing::Test {
       job_.system.limits.wait_ns = 2'000'000'000;
       job_.system.limits.simulated_time_ns = 200'000;
     }
-    EXPECT_THAT([&] { backend_.run(job_, case_.run); },
+    EXPECT_THAT([&] { run_seeds(); },
                 testing::ThrowsMessage<Error>(testing::ContainsRegex(case_.failure)));
   }
 
  private:
+  /// Up to the first that fails.
+  void run_seeds() {
+    for (job_.seed = 1; job_.seed <= seeds_; ++job_.seed) {
+      try {
+        backend_.run(job_, case_.run);
+      } catch (const Error&) {
+        if (seeds_ > 1) std::cout << "seed " << job_.seed << " fails\n";
+        throw;
+      }
+    }
+  }
+
   Backend& backend_;
   Job job_;
   const Case& case_;
+  unsigned seeds_;
 };
 
 inline Job job_of(int pes) {
@@ -56,14 +72,14 @@ inline Job job_of(int pes) {
 /// The arguments must last until the tests have run.
 inline void register_cases(Backend& backend, const Job& job,
                            const std::string& module = kCasesModule,
-                           const char* symbol = kCasesSymbol) {
+                           const char* symbol = kCasesSymbol, unsigned seeds = 1) {
   backend.prepare(job);
   std::span<const Case> cases;
   const bool cuda = backend.kernel_build() == KernelBuild::kCuda;
   tests::load<ListCases>(module + (cuda ? "-cuda" : "-fiber"), symbol)(cases);
   for (const Case& test : cases) {
     testing::RegisterTest("Conformance", test.name, nullptr, nullptr, __FILE__, __LINE__,
-                          [&]() -> CaseTest* { return new CaseTest(backend, job, test); });
+                          [&, seeds]() -> CaseTest* { return new CaseTest(backend, job, test, seeds); });
   }
 }
 

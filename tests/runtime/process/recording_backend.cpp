@@ -53,6 +53,8 @@ class RecordingPlatform final : public process::ProcessPlatform {
   void synchronize(Stream) override {}
   void synchronize_event(const Event&) override {}
   void synchronize_all_streams() override {}
+  bool is_idle(Stream) override { return true; }
+  void pause(double) override {}
 
  private:
   static void record(const char* call) {

@@ -74,6 +74,8 @@ class StartOnlyPlatform final : public Platform {
   void synchronize(Stream) override { refuse(); }
   void synchronize_event(const Event&) override { refuse(); }
   void synchronize_all_streams() override { refuse(); }
+  bool is_idle(Stream) override { refuse(); }
+  void pause(double) override { refuse(); }
 
  private:
   [[noreturn]] static void refuse() { throw RunError("the test's platform cannot do that"); }

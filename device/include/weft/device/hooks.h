@@ -126,6 +126,15 @@ class Hooks {
     store(thread, address, value, bytes);
   }
 
+  /// Posts writes of `count` words in a row. Each lands whole, in any order, and may race with
+  /// load_words().
+  virtual void store_words(Thread& thread, Address address, const std::uint64_t* words,
+                           unsigned count) = 0;
+
+  /// Reads `count` words in a row, each whole and none from a stale cache.
+  virtual void load_words(Thread& thread, Address address, std::uint64_t* words,
+                          unsigned count) = 0;
+
   /// Later loads by the block see nothing older than this moment. Never suspends.
   virtual void refresh(Thread& thread) = 0;
 
@@ -171,6 +180,9 @@ class Hooks {
 
   /// Lets `ns` pass. A turn of a wait for `thread.network_peer`, first or not, may end sooner.
   virtual void doze(Thread& thread, unsigned ns, bool is_first) = 0;
+
+  /// The back end's clock. Never suspends.
+  virtual std::uint64_t now_ns(Thread& thread) = 0;
 
   /// Follows a store to a doorbell or a mailbox. Never suspends.
   virtual void rang() {}

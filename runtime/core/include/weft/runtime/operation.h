@@ -55,6 +55,7 @@ struct CudaKernel {
   void* function = nullptr;  ///< A CUfunction, which means the same to every copy of the runtime.
   void** arguments = nullptr;
   bool starts_early = false;
+  bool persistent = false;
 };
 
 }  // namespace weft::detail

@@ -31,6 +31,9 @@ struct Launch {
   /// On a GPU that can, it may start before the kernel ahead of it has ended. It must then execute
   /// griddepcontrol.wait before it touches memory.
   bool starts_early = false;
+  /// It stays beside other kernels, as those of weft/ring/ do. Nothing is queued behind it, which
+  /// on a GPU could hold up other streams, so its network requests need a quiet() once it has ended.
+  bool persistent = false;
 };
 
 /// One rank of a job, as its host code sees it. One thread may use it at a time. Every PE must make
@@ -107,6 +110,9 @@ class [[gnu::visibility("default")]] Pe {
     return Symmetric<T>(address_of(pointer));
   }
 
+  /// The first byte of the heap. An array is equally far from it on every PE.
+  [[nodiscard]] Symmetric<std::byte> heap();
+
   /// Throws unless `count` elements of `array` are in the heap.
   template <class T>
   void check(Symmetric<T> array, std::size_t count) {
@@ -129,6 +135,10 @@ class [[gnu::visibility("default")]] Pe {
   void clear(Symmetric<T> destination, std::size_t count) {
     clear_bytes(destination.address(), Symmetric<T>::bytes_of(count));
   }
+
+  /// Zeroed memory of the host, aligned to 128 bytes, that this PE's kernels reach by the same
+  /// pointer; in simulation, in no time. Hold it for as long as they may.
+  [[nodiscard]] std::shared_ptr<std::byte> map_host_memory(std::size_t bytes);
 
   // Kernels.
 
@@ -166,6 +176,15 @@ class [[gnu::visibility("default")]] Pe {
   /// The largest grid that a collective launch takes. `function` is a CUfunction, or null on
   /// fibers.
   [[nodiscard]] unsigned largest_collective_grid(void* function, const Launch& how);
+  template <class... Parameters>
+  [[nodiscard]] unsigned largest_collective_grid([[maybe_unused]] void (*kernel)(Parameters...),
+                                                 const Launch& how) {
+#ifdef __CUDACC__
+    return largest_collective_grid(cuda_function(reinterpret_cast<const void*>(kernel)), how);
+#else
+    return largest_collective_grid(static_cast<void*>(nullptr), how);
+#endif
+  }
 
   // Streams.
 
@@ -186,7 +205,14 @@ class [[gnu::visibility("default")]] Pe {
   /// Returns once the stream's work has ended and its writes have landed, on every PE.
   void synchronize(Stream stream = {});
   void synchronize(const Event& event);
+  /// Throws if a persistent kernel outlasts the limit on a wait.
   void synchronize_all_streams();
+  /// Whether synchronize() would return at once.
+  [[nodiscard]] bool is_idle(Stream stream = {});
+
+  /// For each turn of a loop in which the host polls, and has for `waited_us`. It lets kernels run
+  /// and simulated time pass, and throws once the job has failed.
+  void pause(double waited_us);
 
   /// Holds the stream until the PE's network requests are done. Only a kernel that the program
   /// launched by itself, with <<<>>>, can leave any behind.

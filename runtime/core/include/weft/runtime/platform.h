@@ -82,6 +82,9 @@ class [[gnu::visibility("default")]] Platform {
   virtual void read_heap(std::uint64_t offset, std::span<std::byte> bytes) = 0;
   virtual void clear_heap(std::uint64_t offset, std::uint64_t bytes) = 0;
 
+  /// Aligned to 128 bytes. Pe keeps it for reuse, and clears it.
+  virtual std::shared_ptr<std::byte> map_host_memory(std::size_t bytes);
+
   [[nodiscard]] virtual unsigned resident_blocks(unsigned block_threads) = 0;
   /// `function` is a CUfunction, or null on fibers.
   [[nodiscard]] virtual unsigned largest_collective_grid(void* function,
@@ -108,6 +111,8 @@ class [[gnu::visibility("default")]] Platform {
   virtual void synchronize(Stream stream) = 0;
   virtual void synchronize_event(const Event& event) = 0;
   virtual void synchronize_all_streams() = 0;
+  virtual bool is_idle(Stream stream) = 0;
+  virtual void pause(double waited_us) = 0;
 };
 
 }  // namespace weft

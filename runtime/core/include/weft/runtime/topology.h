@@ -19,6 +19,8 @@ struct Topology {
   int pes_per_nic = 1;  ///< Neighbours that share one.
   Bulk bulk;
   std::uint64_t heap_limit_bytes = 0;
+  /// How long one wait may last: limits.wait, or half of limits.simulated_time.
+  double wait_limit_us = 0;
   bool runs_cuda = false;  ///< Kernels are nvcc's, and not the host compiler's.
   bool is_simulated = false;
   bool has_payloads =

@@ -35,7 +35,8 @@ class Wire {
 class Memory {
  public:
   virtual void read(std::uint64_t address, bool on_gpu, std::span<std::byte> bytes) = 0;
-  /// An aligned write of 2, 4 or 8 bytes is indivisible. It may land as late as flush().
+  /// An aligned write of 2 or 4 bytes is indivisible, and so is each aligned word of 8 in one of up
+  /// to 128. It may land as late as flush().
   virtual void write(std::uint64_t address, bool on_gpu, std::span<const std::byte> bytes) = 0;
   virtual void flush() {}
 

@@ -17,9 +17,10 @@ class Backoff {
  public:
   [[nodiscard]] WallClock::duration waited() const { return WallClock::now() - start_; }
 
-  void relax() const {
+  void relax() const { relax_after(waited()); }
+
+  static void relax_after(WallClock::duration so_far) {
     using std::chrono_literals::operator""us;
-    const WallClock::duration so_far = waited();
     if (so_far < 1000us) {
       std::this_thread::yield();
     } else {

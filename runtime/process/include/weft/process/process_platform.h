@@ -26,6 +26,15 @@ class ProcessPlatform : public Platform {
   virtual void refresh_device_code() {}
 
   [[nodiscard]] double now_us() override { return wall_clock_us(); }
+
+ protected:
+  /// Platform::pause(), which keeps the core for the first `spin_us`.
+  void give_way(const Board& board, double waited_us, double spin_us) {
+    if (waited_us < spin_us) return;
+    check_kernels();
+    if (board.failed()) throw Board::Stopped{};
+    Backoff::relax_after(std::chrono::microseconds(static_cast<std::int64_t>(waited_us)));
+  }
 };
 
 }  // namespace weft::process

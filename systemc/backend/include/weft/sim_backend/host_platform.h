@@ -114,6 +114,8 @@ class HostPlatform : public Platform, protected fiber::Streams::Runner {
   void synchronize_all_streams() final {
     await([this] { return streams_.all_idle(); });
   }
+  bool is_idle(Stream stream) final { return streams_.idle(stream); }
+  void pause(double waited_us) final;
 
   void run(const std::function<void()>& function) final;
   double clock_us() final { return now_us(); }
