@@ -11,7 +11,9 @@ if(WEFT_HAS_CUDA)
   add_executable(ring_kernels ring_kernels.cu)
   set_target_properties(ring_kernels PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/programs/gpu)
-  target_link_libraries(ring_kernels PRIVATE weft_ring_tables weft_runtime)
+  target_link_libraries(ring_kernels PRIVATE weft_ring_tables weft_runtime
+    $<LINK_LIBRARY:WHOLE_ARCHIVE,weft_gpu_program>) # As weftcc would, so that `weft run` takes it.
+  target_link_options(ring_kernels PRIVATE $<HOST_LINK:LINKER:--wrap=cudaSetDevice>)
   weft_configure_cuda_target(ring_kernels)
 endif()
 

@@ -58,7 +58,9 @@ __global__ void trade_flags(Flags flags, unsigned side, Symmetric<Word> elapsed_
   if (side == 0) elapsed_ns.store(0, layer::now_ns() - start_ns);
 }
 
-inline double per_turn_us(Word elapsed_ns) { return static_cast<double>(elapsed_ns) / 1000 / kTurns; }
+inline double per_turn_us(Word elapsed_ns) {
+  return static_cast<double>(elapsed_ns) / 1000 / kTurns;
+}
 
 inline void round_trip_between_kernels(Pe& pe) {
   ring::Graph graph;
@@ -186,7 +188,8 @@ inline void barrier_between_kernels(Pe& pe) {
     const Meeting meeting(pe, 4 * blocks);
     const auto barrier = ring::make_barrier<ring::Reach::kGpu>(pe, 4 * blocks);
     ring::Together all(pe);
-    for (unsigned i = 0; i < 4; ++i) all.add(meet_kernels, {blocks, 256}, meeting, barrier, i * blocks);
+    for (unsigned i = 0; i < 4; ++i)
+      all.add(meet_kernels, {blocks, 256}, meeting, barrier, i * blocks);
     all.start();
     all.wait();
     return meeting.result_us(pe);

@@ -31,8 +31,9 @@ inline void require(bool holds, const std::string& claim) {
 
 /// One line of JSON.
 inline void report(const char* name, const char* unit, double value, double ceiling) {
-  std::printf(R"({"name": "%s", "unit": "%s", "value": %.3f, "ceiling": %.3f})" "\n", name, unit,
-              value, ceiling);
+  std::printf(R"({"name": "%s", "unit": "%s", "value": %.3f, "ceiling": %.3f})"
+              "\n",
+              name, unit, value, ceiling);
   std::fflush(stdout);
 }
 

@@ -127,7 +127,8 @@ inline void topic_matches(Pe& pe) {
 
 constexpr unsigned kDequeSlots = 16;
 constexpr unsigned kDequeRounds = 256;
-constexpr unsigned kDequeBytes = ring::detail::Deque::kIndexBytes + kDequeSlots * sizeof(ring::Task);
+constexpr unsigned kDequeBytes =
+    ring::detail::Deque::kIndexBytes + kDequeSlots * sizeof(ring::Task);
 
 /// In each round a thread pushes four tasks, robs a thread of another block, and pops what is left.
 /// So each task makes two operations, and attempts that fail do not count.
@@ -208,16 +209,19 @@ struct Consumer {
   Word end_ns;
 };
 
+using ring::detail::kSpread;
+constexpr std::size_t kRingBytes = 64 * ring::detail::kSlotPairs * kSpread;
+
 /// One block in two stores payloads, and the other loads them, with no regard for each other.
 __global__ void stream_bare(Symmetric<std::byte> memory, Symmetric<Word> sums) {
   Word sum = 0;
-  const Word ring = memory.address(std::size_t{blockIdx.x / 2} * 64 * ring::detail::kSlotStride);
+  const Word ring = memory.address(blockIdx.x / 2 * kRingBytes);
   for (unsigned i = 0; i < kStreamMessages; ++i) {
-    const Word slot = ring::detail::slot_address(ring, i, 64);
+    const Word slot = ring::detail::slot_address(ring, i, 64, kSpread);
     if (blockIdx.x % 2 == 0) {
-      ring::detail::write_near(slot, payload_of(i));
+      ring::detail::write_near(slot, payload_of(i), kSpread);
     } else {
-      sum += is_payload_of(i, ring::detail::read_near<8>(slot)) ? 1 : 0;
+      sum += is_payload_of(i, ring::detail::read_near<8>(slot, kSpread)) ? 1 : 0;
     }
   }
   sums.store(blockIdx.x, sum);
@@ -248,7 +252,7 @@ inline void delivered_messages(Pe& pe) {
     pe.free(actors.memory());
     return static_cast<double>(end_ns - start_ns) / 1000;
   });
-  const auto memory = pe.allocate<std::byte>(std::size_t{pairs} * 64 * ring::detail::kSlotStride);
+  const auto memory = pe.allocate<std::byte>(pairs * kRingBytes);
   const auto sums = pe.allocate<Word>(2 * pairs);
   const double bare_us =
       median_of([&] { return time_us(pe, stream_bare, {2 * pairs, 1}, memory, sums); });
@@ -262,8 +266,8 @@ constexpr unsigned kLooks = 24;
 /// Of every 8 kernels, one falls silent, one has a few errors and one has many.
 __global__ void beat(Symmetric<ring::Pulse> pulses, unsigned look) {
   const unsigned kind = grid_rank() % 8;
-  pulses.store(grid_rank(), {kind == 0 && look > 4 ? 4 : look,
-                             kind == 1 ? look / 4 : (kind == 2 ? look : 0)});
+  pulses.store(grid_rank(),
+               {kind == 0 && look > 4 ? 4 : look, kind == 1 ? look / 4 : (kind == 2 ? look : 0)});
 }
 
 template <bool IsBare>
@@ -302,8 +306,9 @@ inline void health_checks(Pe& pe) {
   const std::vector<ring::HealthRecord> found = pe.copy_out(records, kWatched);
   constexpr std::array<Health, 8> kExpected = {Health::kFailed, Health::kDegraded, Health::kFailed};
   unsigned number = 0;
-  require(std::ranges::all_of(found, [&](auto each) { return each.health == kExpected[number++ % 8]; }),
-          "the detector finds each kernel's health");
+  require(
+      std::ranges::all_of(found, [&](auto each) { return each.health == kExpected[number++ % 8]; }),
+      "the detector finds each kernel's health");
   report("health checks", "M/s", 1.0 * kWatched * kLooks / us, 1.0 * kWatched * kLooks / bare_us);
   pe.free(records);
   pe.free(pulses);

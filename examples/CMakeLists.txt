@@ -1,3 +1,3 @@
-foreach(example ring jacobi moe collectives)
+foreach(example ring jacobi moe collectives actors)
   weft_add_program(${example} ${example}.cu)
 endforeach()

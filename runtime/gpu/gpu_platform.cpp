@@ -101,8 +101,8 @@ bool can_start_early(CUfunction function) {
   return architecture >= kHopper;
 }
 
-/// A multiprocessor changes its split of L1 and shared memory only when it is empty, so kernels that
-/// stay all ask for the same one.
+/// A multiprocessor changes its split of L1 and shared memory only when it is empty, so kernels
+/// that stay all ask for the same one.
 void share_multiprocessors(CUfunction function) {
   check(driver().cuFuncSetAttribute(function, CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT,
                                     CU_SHAREDMEM_CARVEOUT_MAX_SHARED),

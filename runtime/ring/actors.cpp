@@ -27,9 +27,10 @@ ActorOptions with_defaults(Pe& pe, ActorOptions options) {
   const HealthRules& rules = *options.health;
   if (options.heartbeat_ns < least_ns ||
       options.heartbeat_ns > std::min(rules.grace_ns, rules.stale_ns) / 4) {
-    throw InputError(fmt::format("heartbeat_ns is {}, but must be at least {} here, and at most a "
-                                 "quarter of grace_ns ({}) and of stale_ns ({})",
-                                 options.heartbeat_ns, least_ns, rules.grace_ns, rules.stale_ns));
+    throw InputError(
+        fmt::format("heartbeat_ns is {}, but must be at least {} here, and at most a "
+                    "quarter of grace_ns ({}) and of stale_ns ({})",
+                    options.heartbeat_ns, least_ns, rules.grace_ns, rules.stale_ns));
   }
   if (rules.error_window_ns == 0 || rules.degraded_errors == 0 ||
       rules.failed_errors < rules.degraded_errors) {
@@ -45,7 +46,7 @@ Wiring::Compiled agree_on(Pe& pe, const Graph& graph, const ActorOptions& option
   Wiring::Compiled tables;
   std::string why;
   try {
-    tables = wiring.emplace(graph, with_defaults(pe, options), pe.size())
+    tables = wiring.emplace(graph, with_defaults(pe, options), pe.size(), pe.topology())
                  .compile(graph.tables, pe.rank());
     why = Supervisor::why_not_resident(pe, *wiring);
   } catch (const InputError& error) {
@@ -58,9 +59,10 @@ Wiring::Compiled agree_on(Pe& pe, const Graph& graph, const ActorOptions& option
   const std::vector<std::uint32_t> prints = pe.all_gather(std::vector{wiring->fingerprint()});
   if (const auto odd = std::ranges::adjacent_find(prints, std::not_equal_to());
       odd != prints.end()) {
-    throw InputError(fmt::format("PE 0 and PE {} have different graphs or options; every PE must "
-                                 "describe all of the job's actors",
-                                 odd - prints.begin() + 1));
+    throw InputError(
+        fmt::format("PE 0 and PE {} have different graphs or options; every PE must "
+                    "describe all of the job's actors",
+                    odd - prints.begin() + 1));
   }
   return tables;
 }
@@ -153,16 +155,15 @@ class [[gnu::visibility("hidden")]] Actors::State {
 
   void check_running(const char* call, bool must_run = true) const {
     if (supervisor.is_running() == must_run) return;
-    throw InputError(fmt::format("{}() needs actors that {}", call,
-                                 must_run ? "run; start() them first"
-                                          : "do not run; stop() or halt() them first"));
+    throw InputError(fmt::format(
+        "{}() needs actors that {}", call,
+        must_run ? "run; start() them first" : "do not run; stop() or halt() them first"));
   }
 
   const Wiring::Actor& own_actor(Address address) const {
     const Wiring::Actor* const actor = wiring->find(address);
     if (actor != nullptr && actor->pe == pe.rank()) return *actor;
-    throw InputError(
-        fmt::format("{} is no actor of PE {}", wiring->describe(address), pe.rank()));
+    throw InputError(fmt::format("{} is no actor of PE {}", wiring->describe(address), pe.rank()));
   }
 
   [[nodiscard]] double timeout_us() const { return wiring->options().timeout_us; }
@@ -208,9 +209,10 @@ void Actors::start() {
   if (self.poll(limit_us, [&](std::uint64_t) { return self.supervisor.have_all_ended(); })) {
     self.supervisor.clean_up();
   }
-  throw InputError(fmt::format("{} on PE {} has not become resident in {:.0f} us (stale_ns); do "
-                               "other kernels fill the GPU?",
-                               self.wiring->describe(silent->address), self.pe.rank(), limit_us));
+  throw InputError(
+      fmt::format("{} on PE {} has not become resident in {:.0f} us (stale_ns); do "
+                  "other kernels fill the GPU?",
+                  self.wiring->describe(silent->address), self.pe.rank(), limit_us));
 }
 
 // Mattern's four counters: if one wave finds as many messages handled as the next finds sent, there
@@ -281,9 +283,10 @@ bool Actors::post(Address to, const Message& message, Priority priority, bool wa
   self.supervisor.look(now);
   if (is_sent(now)) return true;
   if (!waits) return false;
-  throw InputError(fmt::format("the ring to {} is full, with {} messages, and it does not run; "
-                               "start() it first, or raise the depth",
-                               self.wiring->describe(actor), self.wiring->options().depth));
+  throw InputError(
+      fmt::format("the ring to {} is full, with {} messages, and it does not run; "
+                  "start() it first, or raise the depth",
+                  self.wiring->describe(actor), self.wiring->options().depth));
 }
 
 Message Actors::receive() {

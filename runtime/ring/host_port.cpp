@@ -6,6 +6,11 @@
 #include "weft/system/error.h"
 
 namespace weft::ring::detail {
+namespace {
+
+constexpr unsigned kPairs = sizeof(Slot) / 16;
+
+}  // namespace
 
 HostPort::HostPort(const Wiring& wiring, const RingMemory& memory, int pe)
     : wiring_(wiring), pe_(pe), depth_(wiring.options().depth) {
@@ -15,7 +20,7 @@ HostPort::HostPort(const Wiring& wiring, const RingMemory& memory, int pe)
     const Address peer = edge.from == kHost ? edge.to : edge.from;
     if (wiring.find(peer)->pe != pe) continue;
     const End end{reinterpret_cast<std::uint64_t>(start + place.ring),
-                  reinterpret_cast<std::uint64_t*>(start + place.credit), peer};
+                  reinterpret_cast<std::uint64_t*>(start + place.credit), peer, place.pair_stride};
     if (edge.from == kHost) {
       outputs_.emplace(std::pair(peer, edge.priority), end);
     } else {
@@ -27,9 +32,10 @@ HostPort::HostPort(const Wiring& wiring, const RingMemory& memory, int pe)
 bool HostPort::try_send(Address actor, Message message, Priority priority, std::uint64_t now_ns) {
   const auto found = outputs_.find({actor, priority});
   if (found == outputs_.end()) {
-    throw InputError(fmt::format("the host of PE {} has no ring of {} priority to {}; connect() "
-                                 "kHost to an actor of that PE",
-                                 pe_, name_of(priority), wiring_.describe(actor)));
+    throw InputError(
+        fmt::format("the host of PE {} has no ring of {} priority to {}; connect() "
+                    "kHost to an actor of that PE",
+                    pe_, name_of(priority), wiring_.describe(actor)));
   }
   End& end = found->second;
   if (end.count - end.credited >= depth_) {
@@ -38,8 +44,9 @@ bool HostPort::try_send(Address actor, Message message, Priority priority, std::
   }
   message.clock = clock_.tick(now_ns);
   const Slot slot = seal(message, lap_of(end.count, depth_));
-  device::store_words_at(reinterpret_cast<void*>(slot_address(end.ring, end.count++, depth_)),
-                         slot.at, std::size(slot.at));
+  for (unsigned i = 0; i < kPairs; ++i)
+    device::store_words_at(end.pair(i, depth_), &slot.at[2 * i], 2);
+  ++end.count;
   ++sent_;
   return true;
 }
@@ -50,8 +57,8 @@ std::optional<Message> HostPort::take(Priority priority, std::uint64_t now_ns) {
     End& end = inputs.ends[inputs.next];
     if (++inputs.next == inputs.ends.size()) inputs.next = 0;
     Slot slot;
-    device::load_words_at(reinterpret_cast<void*>(slot_address(end.ring, end.count, depth_)),
-                          slot.at, std::size(slot.at));
+    for (unsigned i = 0; i < kPairs; ++i)
+      device::load_words_at(end.pair(i, depth_), &slot.at[2 * i], 2);
     if (!is_whole(slot, lap_of(end.count, depth_))) continue;
     release(*end.credit, ++end.count);
     ++taken_;

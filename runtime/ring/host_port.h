@@ -23,9 +23,16 @@ class HostPort {
 
  private:
   struct End {
+    /// Of the slot of message number `count`.
+    [[nodiscard]] void* pair(unsigned index, std::uint32_t depth) const {
+      return reinterpret_cast<void*>(slot_address(ring, count, depth, pair_stride) +
+                                     index * pair_stride);
+    }
+
     std::uint64_t ring;
     std::uint64_t* credit;
     Address peer;
+    unsigned pair_stride;
     std::uint32_t count = 0;
     std::uint32_t credited = 0;
   };

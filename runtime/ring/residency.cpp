@@ -13,16 +13,18 @@ std::string detail::why_not_resident(std::span<const Resident> kernels, unsigned
   constexpr std::size_t kMostKernels = 24;  // Some GPUs run only 32, and restarts need their own.
   if (kernels.empty()) return {};
   if (kernels.size() > kMostKernels) {
-    return fmt::format("the {} kernels of PE {} cannot all be resident: {} is the most; let one "
-                       "kernel have more blocks",
-                       kernels.size(), pe, kMostKernels);
+    return fmt::format(
+        "the {} kernels of PE {} cannot all be resident: {} is the most; let one "
+        "kernel have more blocks",
+        kernels.size(), pe, kMostKernels);
   }
   const Resident& largest = *std::ranges::min_element(kernels, {}, &Resident::most_blocks);
   std::uint64_t blocks = 0;
   for (const Resident& each : kernels) blocks += each.blocks;
   if (blocks + spare <= largest.most_blocks) return {};
   return fmt::format(
-      "the kernels of PE {} cannot all be resident: they have {} blocks{}, but only {} fit that are "
+      "the kernels of PE {} cannot all be resident: they have {} blocks{}, but only {} fit that "
+      "are "
       "as large as those of {}; use fewer blocks, or fewer threads, registers or shared memory",
       pe, blocks, spare == 0 ? "" : fmt::format(" and need room for {} more", spare),
       largest.most_blocks, largest.name);

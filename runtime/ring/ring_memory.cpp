@@ -21,7 +21,8 @@ RingMemory::RingMemory(Pe& pe, const Wiring& wiring, const Wiring::Compiled& tab
       links.push_back(link_of({actor->address, peer, Priority::kHigh}, peer));
     }
     std::byte* const first = &image[actor->checkpoints + 16 + sizeof(Progress)];
-    std::ranges::copy(actor->initial, std::ranges::copy(std::as_bytes(std::span(links)), first).out);
+    std::ranges::copy(actor->initial,
+                      std::ranges::copy(std::as_bytes(std::span(links)), first).out);
   }
   pe.copy_in(heap_, image);
   write_tables(tables, 0);
@@ -67,7 +68,8 @@ Link RingMemory::link_of(const Edge& edge, Address peer) const {
       peer == kHost ? reinterpret_cast<std::uint64_t>(host_.get()) : heap_.address();
   link.ring = start + found->second.ring;
   link.credit = start + found->second.credit;
-  if (peer != kHost) link.pe = wiring_.find(peer)->pe;
+  link.pair_stride = found->second.pair_stride;
+  if (peer != kHost) link.pe = static_cast<std::int16_t>(wiring_.find(peer)->pe);
   return link;
 }
 

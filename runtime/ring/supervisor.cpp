@@ -150,8 +150,9 @@ void Supervisor::restart(const Wiring::Actor& actor, std::uint64_t now_ns) {
           ? fmt::format("no heartbeat for {} us", silence_ns / 1000)
           : fmt::format("{} errors or more in one window", options.health->failed_errors));
   if (watch.fruitless_restarts >= options.most_restarts) {
-    throw RunError(fmt::format("{}, and {} restarts in a row (most_restarts) have got it no further",
-                               what, watch.fruitless_restarts));
+    throw RunError(
+        fmt::format("{}, and {} restarts in a row (most_restarts) have got it no further", what,
+                    watch.fruitless_restarts));
   }
   ++watch.fruitless_restarts;
   ++watch.restarts;

@@ -36,9 +36,10 @@ std::vector<std::size_t> parts_of(std::string_view text, bool may_be_wild) {
 void check_room(std::size_t entries, unsigned slots, std::string_view table,
                 std::string_view option) {
   if (entries <= slots / 2) return;
-  throw InputError(fmt::format("{} is full: {} entries need more than {} slots, of which half stay "
-                               "empty; raise {}",
-                               table, entries, slots, option));
+  throw InputError(
+      fmt::format("{} is full: {} entries need more than {} slots, of which half stay "
+                  "empty; raise {}",
+                  table, entries, slots, option));
 }
 
 }  // namespace
@@ -53,16 +54,17 @@ std::vector<std::string_view> prefixes_of(std::string_view name) {
   std::vector<std::string_view> prefixes;
   for (const std::size_t start : parts_of(name, false)) prefixes.push_back(name.substr(0, start));
   if (!prefixes.empty()) return prefixes;
-  throw InputError(fmt::format(
-      "'{}' is no topic: a name has 1 to {} parts between dots, with no space or star", name,
-      Topic::kMostLevels));
+  throw InputError(
+      fmt::format("'{}' is no topic: a name has 1 to {} parts between dots, with no space or star",
+                  name, Topic::kMostLevels));
 }
 
 void check_pattern(std::string_view pattern) {
   if (!parts_of(pattern, true).empty()) return;
-  throw InputError(fmt::format("cannot subscribe to '{}': a pattern has 1 to {} parts between dots, "
-                               "with no space, and only the last may be a star",
-                               pattern, Topic::kMostLevels));
+  throw InputError(
+      fmt::format("cannot subscribe to '{}': a pattern has 1 to {} parts between dots, "
+                  "with no space, and only the last may be a star",
+                  pattern, Topic::kMostLevels));
 }
 
 bool matches(std::string_view pattern, std::string_view name) {
@@ -73,8 +75,7 @@ void check_hashes_differ(std::span<const std::string> names,
                          std::span<const Tables::Subscription> subscriptions) {
   std::map<std::pair<bool, std::uint32_t>, std::string_view> seen;
   const auto note = [&](bool is_prefix, std::string_view key) {
-    const std::string_view other =
-        seen.try_emplace({is_prefix, hash_name(key)}, key).first->second;
+    const std::string_view other = seen.try_emplace({is_prefix, hash_name(key)}, key).first->second;
     if (other == key) return;
     throw InputError(fmt::format("the topics '{0}{2}' and '{1}{2}' have the same hash; rename one",
                                  other, key, is_prefix ? "*" : ""));

@@ -82,17 +82,18 @@ void TaskPool::submit_words(const detail::Words<kTaskArgumentBytes / 8>& argumen
   State& self = *state_;
   const Spawn verdict = detail::check_task(priority, data);
   if (verdict == Spawn::kPriorityTooHigh) {
-    throw InputError(fmt::format("a task's priority is {}, but {} is the highest", priority,
-                                 kMostTaskPriority));
+    throw InputError(
+        fmt::format("a task's priority is {}, but {} is the highest", priority, kMostTaskPriority));
   }
   if (verdict == Spawn::kDataTooLarge) {
     throw InputError(fmt::format("a task has {} bytes of data, but {} is the most; split it",
                                  data.bytes, kMostTaskDataBytes));
   }
   if (self.submitted.size() == std::size_t{workers()} * self.options.capacity) {
-    throw InputError(fmt::format("no room for a further task: PE {} has {} workers with {} each; "
-                                 "raise the capacity, or let tasks spawn the rest",
-                                 self.pe.rank(), workers(), self.options.capacity));
+    throw InputError(
+        fmt::format("no room for a further task: PE {} has {} workers with {} each; "
+                    "raise the capacity, or let tasks spawn the rest",
+                    self.pe.rank(), workers(), self.options.capacity));
   }
   if (data.bytes != 0) self.pe.check(Symmetric<std::byte>(data.address), data.bytes);
   const std::size_t worker = self.submitted.size() % workers();

@@ -23,9 +23,10 @@ void check_options(const ActorOptions& options) {
   check_power_of_two("route_slots", options.route_slots, 16);
   check_power_of_two("subscription_slots", options.subscription_slots, 16);
   if (options.checkpoint_interval > options.depth / 2) {
-    throw InputError(fmt::format("checkpoint_interval is {}, but can be at most {}, half the depth: "
-                                 "a ring keeps its messages until a checkpoint",
-                                 options.checkpoint_interval, options.depth / 2));
+    throw InputError(
+        fmt::format("checkpoint_interval is {}, but can be at most {}, half the depth: "
+                    "a ring keeps its messages until a checkpoint",
+                    options.checkpoint_interval, options.depth / 2));
   }
 }
 
@@ -43,7 +44,7 @@ Address follow(const std::map<Address, Address>& routes, Address address) {
   return found == routes.end() ? address : found->second;
 }
 
-Wiring::Wiring(const Graph& graph, const ActorOptions& options, int pes)
+Wiring::Wiring(const Graph& graph, const ActorOptions& options, int pes, const Topology& machine)
     : options_(options), topics_(graph.topics_), parts_(static_cast<std::size_t>(pes)) {
   check_options(options);
   for (const auto& [address, plan] : graph.actors_) {
@@ -55,13 +56,16 @@ Wiring::Wiring(const Graph& graph, const ActorOptions& options, int pes)
   }
   for (const auto& [publisher, name] : topics_) {
     if (find(publisher) != nullptr) continue;
-    throw InputError(fmt::format("the publisher of '{}' is {}, which is no actor", name,
-                                 describe(publisher)));
+    throw InputError(
+        fmt::format("the publisher of '{}' is {}, which is no actor", name, describe(publisher)));
   }
   check_tables(graph.tables);
   for (const Edge& edge : graph.edges_) add_ring(edge);
   for (const auto& [edge, topic] : topic_rings(graph.tables)) add_ring(edge);
   for (const auto& [address, actor] : actors_) check_actor(actor);
+  for (auto& [edge, place] : rings_) {
+    if (machine.runs_cuda && is_within_clique(edge, machine)) place.pair_stride = kSpread;
+  }
   for (Part& part : parts_) lay_out(part);
 }
 
@@ -118,8 +122,9 @@ void Wiring::add_ring(const Edge& edge) {
     return find(end) != nullptr || (end == kHost && other != kHost);
   };
   if (!is_end(edge.from, edge.to) || !is_end(edge.to, edge.from)) {
-    throw InputError(fmt::format("cannot connect {} to {}: a ring joins two actors, or one and kHost",
-                                 describe(edge.from), describe(edge.to)));
+    throw InputError(
+        fmt::format("cannot connect {} to {}: a ring joins two actors, or one and kHost",
+                    describe(edge.from), describe(edge.to)));
   }
   if (!rings_.try_emplace(edge).second) return;
   if (edge.to != kHost) {
@@ -132,17 +137,24 @@ void Wiring::add_ring(const Edge& edge) {
   }
 }
 
+bool Wiring::is_within_clique(const Edge& edge, const Topology& machine) const {
+  return edge.from == kHost || edge.to == kHost || machine.clique_of.empty() ||
+         machine.clique_of[find(edge.from)->pe] == machine.clique_of[find(edge.to)->pe];
+}
+
 void Wiring::check_actor(const Actor& actor) const {
   if (actor.queues.size() > kMostQueues) {
-    throw InputError(fmt::format("{} has rings to {} receivers, but {} is the most; relay through "
-                                 "further actors",
-                                 describe(actor.address), actor.queues.size(), kMostQueues));
+    throw InputError(
+        fmt::format("{} has rings to {} receivers, but {} is the most; relay through "
+                    "further actors",
+                    describe(actor.address), actor.queues.size(), kMostQueues));
   }
   if (sizeof(ActorState) + actor.checkpoint_bytes() > kMaxSharedBytes) {
-    throw InputError(fmt::format("{} is too large: its {} bytes, and {} for its rings, must fit in {} "
-                                 "of shared memory",
-                                 describe(actor.address), actor.initial.size(),
-                                 sizeof(ActorState) + actor.own_state_offset(), kMaxSharedBytes));
+    throw InputError(
+        fmt::format("{} is too large: its {} bytes, and {} for its rings, must fit in {} "
+                    "of shared memory",
+                    describe(actor.address), actor.initial.size(),
+                    sizeof(ActorState) + actor.own_state_offset(), kMaxSharedBytes));
   }
 }
 
@@ -154,7 +166,7 @@ void Wiring::lay_out(Part& part) {
                            [&](const Actor* each) { return firsts[each->kind.launch]; });
 
   const std::size_t count = part.actors.size();
-  const std::uint64_t ring_bytes = std::uint64_t{options_.depth} * kSlotStride;
+  const std::uint64_t ring_pairs = std::uint64_t{options_.depth} * kSlotPairs;
   std::uint64_t& heap = part.heap_bytes;
   take(heap, kMeetingBytes + count * sizeof(Setup));
   take(part.host_bytes, count * (sizeof(Orders) + sizeof(Report)));
@@ -170,14 +182,15 @@ void Wiring::lay_out(Part& part) {
     actors_.at(actor->address).log = take(heap, options_.depth * sizeof(LogEntry));
     for (const Edge& edge : actor->inputs) {
       Place& place = rings_.at(edge);
-      place.ring = take(edge.from == kHost ? part.host_bytes : heap, ring_bytes);
+      place.ring =
+          take(edge.from == kHost ? part.host_bytes : heap, ring_pairs * place.pair_stride);
       if (edge.from == kHost) place.credit = take(part.host_bytes, sizeof place.credit);
     }
     for (auto ring = rings_.lower_bound({actor->address, 0, Priority::kNormal});
          ring != rings_.end() && ring->first.from == actor->address; ++ring) {
       auto& [edge, place] = *ring;
       place.credit = take(edge.to == kHost ? part.host_bytes : heap, sizeof place.credit);
-      if (edge.to == kHost) place.ring = take(part.host_bytes, ring_bytes);
+      if (edge.to == kHost) place.ring = take(part.host_bytes, ring_pairs * place.pair_stride);
     }
   }
 }
@@ -200,10 +213,10 @@ Wiring::Compiled Wiring::compile(const Tables& tables, int pe) const {
   check_tables(tables);
   for (const auto& [edge, topic] : topic_rings(tables)) {
     if (find(edge.from)->pe != pe || rings_.contains(edge)) continue;
-    throw InputError(fmt::format(
-        "{} would get '{}' from {}, but they have no ring of {} priority; connect() them in the graph",
-        describe(edge.to), topic, describe(edge.from),
-        name_of(edge.priority)));
+    throw InputError(
+        fmt::format("{} would get '{}' from {}, but they have no ring of {} priority; connect() "
+                    "them in the graph",
+                    describe(edge.to), topic, describe(edge.from), name_of(edge.priority)));
   }
   std::multimap<Address, Address> names;  // Of each target, besides its own.
   for (const auto& [address, target] : tables.routes) names.emplace(target, address);

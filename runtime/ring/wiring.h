@@ -32,6 +32,7 @@ class Wiring {
   struct Place {
     std::uint64_t ring = 0;
     std::uint64_t credit = 0;
+    std::uint16_t pair_stride = kPacked;
   };
 
   /// What a PE has. Its heap memory starts with kMeetingBytes, and then a Setup for each actor. Its
@@ -53,7 +54,7 @@ class Wiring {
   };
 
   /// `options` has its defaults filled in. Throws InputError for a graph that cannot run.
-  Wiring(const Graph& graph, const ActorOptions& options, int pes);
+  Wiring(const Graph& graph, const ActorOptions& options, int pes, const Topology& machine);
   Wiring(const Wiring&) = delete;
   Wiring& operator=(const Wiring&) = delete;
 
@@ -77,6 +78,7 @@ class Wiring {
   /// The rings that the topics' messages take under `tables`, each with a topic that needs it.
   [[nodiscard]] std::map<Edge, std::string> topic_rings(const Tables& tables) const;
   void add_ring(const Edge& edge);
+  [[nodiscard]] bool is_within_clique(const Edge& edge, const Topology& machine) const;
   void check_actor(const Actor& actor) const;
   void lay_out(Part& part);
 

@@ -29,7 +29,8 @@ Gpt::Gpt(const testbench::Options& options)
   const std::uint64_t model = flag_or(options, "--model", 0);
   name = kModelNames.at(model);
   model_layers = kShapes.at(model).layers;
-  layers = static_cast<unsigned>(flag_or(options, "--layers", by_size(options, 2U, 4U, model_layers)));
+  layers =
+      static_cast<unsigned>(flag_or(options, "--layers", by_size(options, 2U, 4U, model_layers)));
   if (layers > model_layers) {
     throw InputError(
         fmt::format("--layers is {}, but the {} model has only {}", layers, name, model_layers));

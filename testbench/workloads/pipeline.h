@@ -121,7 +121,7 @@ inline ring::Graph make_graph(Pe& pe, const testbench::Options& options, unsigne
     if (chain == 0) {
       first.fail_after = flag_or(options, "--fail-after", 0);
       first.stall_after = flag_or(options, "--stall-after", 0);
-      first.stall_ns = 2 * ring::default_health_rules(pe).grace_ns;
+      first.stall_ns = 3 * ring::default_health_rules(pe).grace_ns;
       if (std::max(first.fail_after, first.stall_after) > count) {
         throw InputError("at this size a kernel gets " + std::to_string(count) +
                          " messages, so it can fail or stall after no more than that");
@@ -146,8 +146,11 @@ inline ring::Graph make_graph(Pe& pe, const testbench::Options& options, unsigne
 inline testbench::Outcome run(Pe& pe, const testbench::Options& options) {
   const auto chains = static_cast<unsigned>(pe.size()) * by_size(options, 1U, 4U, 16U);
   const std::uint64_t count = by_size(options, 1U << 8U, 1U << 11U, 1U << 14U);
+  ring::HealthRules rules = ring::default_health_rules(pe);
+  // Otherwise the detector may have learnt, from a slow network, to sit the stall out.
+  if (options.flags.contains("--stall-after")) rules.stale_ns = 2 * rules.grace_ns;
   ring::Actors actors(pe, make_graph(pe, options, chains, count),
-                      {.subscription_slots = std::bit_ceil(16 * chains)});
+                      {.subscription_slots = std::bit_ceil(16 * chains), .health = rules});
   pe.measure([&] {
     actors.start();
     actors.stop();
@@ -163,8 +166,9 @@ inline testbench::Outcome run(Pe& pe, const testbench::Options& options) {
       if (stage != kRecorder) continue;
       const auto found = actors.state<Recorder>(address_of(chain, stage));
       const Recorder expected = reference({options.seed, chain}, count);
-      verdict += judge<std::uint64_t>(3 * chain, std::array{found.results, found.alarms, found.count},
-                                      std::array{expected.results, expected.alarms, expected.count});
+      verdict +=
+          judge<std::uint64_t>(3 * chain, std::array{found.results, found.alarms, found.count},
+                               std::array{expected.results, expected.alarms, expected.count});
     }
   }
   testbench::Outcome outcome = conclude("recorders", pe.all_gather(std::vector{verdict}));

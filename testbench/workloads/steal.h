@@ -9,12 +9,20 @@
 
 namespace weft::workloads::steal {
 
-inline constexpr std::array<testbench::Flag, 3> kFlags = {{
-    {.name = "--tree",
-     .help = "A published tree (default: by --size)",
-     .choices = uts::kNames},
-    {.name = "--workers", .help = "Blocks on each PE (default: 8, or all that are sure to fit on a GPU)", .least = 1, .most = 65'536},
-    {.name = "--threads", .help = "Of each worker (default: 32)", .least = 1, .most = kMaxBlockThreads},
+inline constexpr std::array<testbench::Flag, 4> kFlags = {{
+    {.name = "--tree", .help = "A published tree (default: by --size)", .choices = uts::kNames},
+    {.name = "--workers",
+     .help = "Blocks on each PE (default: 8, or all that are sure to fit on a GPU)",
+     .least = 1,
+     .most = 65'536},
+    {.name = "--threads",
+     .help = "Of each worker (default: 32)",
+     .least = 1,
+     .most = kMaxBlockThreads},
+    {.name = "--batch",
+     .help = "The most tasks that one theft takes (default: 16)",
+     .least = 1,
+     .most = UINT16_MAX},
 }};
 
 struct Tally {
@@ -71,9 +79,11 @@ inline testbench::Outcome run(Pe& pe, const testbench::Options& options) {
   // Each level of the tree leaves about three tasks a thread waiting.
   ring::TaskPool pool(pe, {.workers = static_cast<unsigned>(flag_or(options, "--workers", 0)),
                            .threads = threads,
-                           .capacity = std::clamp(std::bit_ceil(128 * threads), 1024U, 65'536U)});
+                           .capacity = std::clamp(std::bit_ceil(128 * threads), 1024U, 65'536U),
+                           .steal_batch = static_cast<unsigned>(flag_or(options, "--batch", 16))});
   const std::size_t lanes = std::size_t{pool.workers()} * threads;
   const Visit visit{tree, pe.allocate<Tally>(lanes)};
+  if (!pe.topology().is_simulated) pool.run(visit);  // With no task, to warm up.
   if (pe.rank() == 0) pool.submit(tree.root());
   ring::TaskCounts own_counts{};
   pe.measure([&] {

@@ -37,7 +37,8 @@ WEFT_HOST_DEVICE Node sha1_rounds(std::uint32_t (&block)[16], Node state) {
                                 : Round < 40 ? (b ^ c ^ d) + 0x6ed9eba1
                                 : Round < 60 ? ((b & c) | (b & d) | (c & d)) + 0x8f1bbcdc
                                              : (b ^ c ^ d) + 0xca62c1d6;
-    return sha1_rounds<Round + 1>(block, {{rotate(a, 5) + mixed + e + word, a, rotate(b, 30), c, d}});
+    return sha1_rounds<Round + 1>(block,
+                                  {{rotate(a, 5) + mixed + e + word, a, rotate(b, 30), c, d}});
   }
 }
 

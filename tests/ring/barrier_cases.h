@@ -57,7 +57,8 @@ __global__ void meet_blocks(ring::Barrier<Where> barrier, unsigned first_block, 
 template <Reach Where, unsigned Kernels>
 void blocks_meet(Pe& pe) {
   constexpr unsigned kBlocks = 3 * Kernels;
-  const auto barrier = ring::make_barrier<Where>(pe, kBlocks * (Where == Reach::kJob ? pe.size() : 1));
+  const auto barrier =
+      ring::make_barrier<Where>(pe, kBlocks * (Where == Reach::kJob ? pe.size() : 1));
   const auto words = pe.allocate<Word>(2 * kBlocks);
   const auto right = array_of(pe, std::vector<Word>(kBlocks, 1));
   ring::Together kernels(pe);

@@ -12,6 +12,9 @@ namespace {
 const std::array kCases = std::to_array<Case>({
     {"FullRingsHoldTheHostBackAndLoseNothing", full_rings_hold_the_host_back_and_lose_nothing},
     {"StoppingDrainsAndAStartGoesOn", stopping_drains_and_a_start_goes_on},
+    {.name = "OtherWorkGoesOnBesideActors",
+     .run = other_work_goes_on_beside_actors,
+     .keys = "limits.heap=128MiB"},
     {"SeededHaltsLoseNothing", halting_in_mid_stream_loses_nothing},
     {"SeededMessagesArriveOnceAndInOrder", every_message_arrives_once_and_in_order<7, 2>},
     {"ManyMessagesArriveOnceAndInOrder", every_message_arrives_once_and_in_order<300, 64>},

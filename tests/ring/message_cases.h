@@ -102,6 +102,22 @@ inline void halting_in_mid_stream_loses_nothing(Pe& pe) {
   expect(pe, !actors.try_receive(), "no more comes");
 }
 
+inline void other_work_goes_on_beside_actors(Pe& pe) {
+  ring::Actors first(pe, echoes(pe));
+  first.start();
+  const auto words = array_of(pe, patterns<Word>(pe.rank(), 1U << 10U));
+  const auto far = pe.allocate<std::byte>(80U << 20U);  // A GPU's heap has to grow.
+  ring::Actors second(pe, echoes(pe));
+  second.start();
+  first.send(pe.rank(), pe.atomic(AtomicOp::kAdd, words + 1, 0, next_pe(pe.rank(), pe.size())));
+  second.send(pe.rank(), first.receive().payload);
+  expect(pe, second.receive().as<Word>() == pattern(next_pe(pe.rank(), pe.size()), 1),
+         "a word passes through both graphs");
+  pe.free(far);
+  first.stop();
+  second.stop();
+}
+
 inline constexpr unsigned kMostSenders = 16;
 
 /// Sends numbered messages to some addresses in turn.
@@ -181,7 +197,8 @@ inline void stamps_follow_cause_and_tell_the_time(Pe& pe) {
     }
     expect(pe, message.clock > std::exchange(last, message.clock), "so is the last send's");
     const auto time_ns = static_cast<double>(ring::Clock::time_ns(last));
-    expect(pe, time_ns > 0.9 * lead_ns && time_ns < 1000 * (pe.now_us() - start_us) + 100.0 * lead_ns,
+    expect(pe,
+           time_ns > 0.9 * lead_ns && time_ns < 1000 * (pe.now_us() - start_us) + 100.0 * lead_ns,
            "a stamp tells the time");
   }
   actors.stop();
@@ -198,7 +215,8 @@ struct Publisher {
 /// Keeps the first word of each message, with its priority above it.
 struct Collector {
   WEFT_DEVICE void receive(Context& /*context*/, const Message& message) {
-    if (count < 32) words[count] = message.as<Word>() + (message.priority == Priority::kHigh ? 100 : 0);
+    if (count < 32)
+      words[count] = message.as<Word>() + (message.priority == Priority::kHigh ? 100 : 0);
     about_first += message.is_about(first) ? 1 : 0;
     ++count;
   }
@@ -215,8 +233,8 @@ struct Collector {
 };
 
 inline void wildcards_match_whole_parts_at_any_depth(Pe& pe) {
-  const std::array names = {"physics.step", "physics.fluid.step", "physics",
-                            "physical.step", "audio.step",        "a.b.c.d.e.f"};
+  const std::array names = {"physics.step",  "physics.fluid.step", "physics",
+                            "physical.step", "audio.step",         "a.b.c.d.e.f"};
   const std::vector<std::pair<std::vector<ring::Tables::Subscription>, std::vector<Word>>> wishes{
       {{{1, "physics.*"}}, {0, 1}},
       {{{2, "*"}}, {0, 1, 2, 3, 4, 5}},

@@ -20,11 +20,11 @@ inline void bad_graphs_are_refused(Pe& pe) {
   refuses("which is that of 'echo'", [](auto& graph) { graph.add(0, "twin", 0, Relay{}); });
   refuses("is placed on PE 99", [](auto& graph) { graph.add(99, "far", 99, Relay{}); });
   refuses("cannot connect actor 'echo' to address 99", [](auto& graph) { graph.connect(0, 99); });
-  refuses("routed to address 99, which is no actor", [](auto& graph) { graph.tables.routes[7] = 99; });
+  refuses("routed to address 99, which is no actor",
+          [](auto& graph) { graph.tables.routes[7] = 99; });
   refuses("'a..b' is no topic", [](auto& graph) { (void)graph.topic(0, "a..b"); });
-  refuses("only the last may be a star", [](auto& graph) {
-    graph.tables.subscriptions = {{0, "a.*.b"}};
-  });
+  refuses("only the last may be a star",
+          [](auto& graph) { graph.tables.subscriptions = {{0, "a.*.b"}}; });
   refuses("'costarring' and 'liquid' have the same hash", [](auto& graph) {
     (void)graph.topic(0, "costarring");
     graph.tables.subscriptions = {{0, "liquid"}};
@@ -45,9 +45,8 @@ inline void bad_graphs_are_refused(Pe& pe) {
 inline void kernels_that_cannot_all_be_resident_are_refused(Pe& pe) {
   ring::Graph graph;
   for (Address each = 0; each < 9000; ++each) graph.add(each, "crowd", pe.size() - 1, Relay{});
-  expect_refusal(pe, "cannot all be resident: they have 9000 blocks", [&] {
-    const ring::Actors actors(pe, graph, {.depth = 2, .route_slots = 16});
-  });
+  expect_refusal(pe, "cannot all be resident: they have 9000 blocks",
+                 [&] { const ring::Actors actors(pe, graph, {.depth = 2, .route_slots = 16}); });
 }
 
 inline void full_tables_are_refused_and_the_old_ones_stay(Pe& pe) {
@@ -67,13 +66,11 @@ inline void full_tables_are_refused_and_the_old_ones_stay(Pe& pe) {
   };
   refuses("the routing table of actor 'echo' is full: 9 entries",
           [](auto& bad) { bad.routes[107] = kHost; });
-  refuses("the table of subscriptions is full: 9 entries", [](auto& bad) {
-    bad.subscriptions.push_back({kHost, "weather"});
-  });
+  refuses("the table of subscriptions is full: 9 entries",
+          [](auto& bad) { bad.subscriptions.push_back({kHost, "weather"}); });
   if (pe.rank() == pe.size() - 1) {
-    refuses("they have no ring of high priority", [](auto& bad) {
-      bad.subscriptions = {{kHost, "*", Priority::kHigh}};
-    });
+    refuses("they have no ring of high priority",
+            [](auto& bad) { bad.subscriptions = {{kHost, "*", Priority::kHigh}}; });
   }
   expect_refusal(pe, "no ring of normal priority to address 77", [&] { actors.send(77, 0); });
   actors.send(pe.rank(), Numbered::of(5));
@@ -99,7 +96,8 @@ inline void the_host_never_receives(Pe& pe) {
   ring::Actors actors(pe, echoes(pe), {.depth = 2, .timeout_us = scaled_ns(pe, 300'000) / 1e3});
   actors.start();
   expect_refusal<RunError>(
-      pe, "for room in its ring to actor 'echo'\n  actor 'echo' waits for room in its ring to the host",
+      pe,
+      "for room in its ring to actor 'echo'\n  actor 'echo' waits for room in its ring to the host",
       [&] {
         for (;;) actors.send(pe.rank(), 0);
       });

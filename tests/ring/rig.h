@@ -27,6 +27,7 @@ inline Word scaled_ns(Pe& pe, Word simulated_ns) {
 inline ring::ActorOptions watchful(Pe& pe, unsigned depth) {
   ring::HealthRules rules = ring::default_health_rules(pe);
   rules.grace_ns = scaled_ns(pe, 30'000);
+  rules.stale_ns = 5 * rules.grace_ns;
   return {.depth = depth, .health = rules, .most_restarts = 100, .on_change = [](auto, auto) {}};
 }
 

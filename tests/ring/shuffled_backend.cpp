@@ -7,6 +7,7 @@
 #include <random>
 
 #include "weft/fiber/folder.h"
+#include "weft/gpu_model/host_memory.h"
 #include "weft/gpu_model/pool.h"
 #include "weft/sim_backend/host_platform.h"
 #include "weft/system/error.h"
@@ -20,15 +21,13 @@ using sim::Cycle;
 
 class Machine {
  public:
-  explicit Machine(const Job& job)
-      : clock(job.system.period_ps()), heaps_(job.pes), dice_(job.seed) {
-    // Not huge pages, which would each be cleared for the few bytes in use.
-    for (auto& heap : heaps_) {
-      heap.reset(static_cast<std::byte*>(std::calloc(job.system.limits.heap_bytes, 1)));
-    }
+  explicit Machine(const Job& job) : clock(job.system.period_ps()), dice_(job.seed) {
+    for (int pe = 0; pe < job.pes; ++pe) heaps_.emplace_back(job.system.limits.heap_bytes);
   }
 
-  [[nodiscard]] std::byte* at(Address address) { return heaps_[address.pe].get() + address.offset; }
+  [[nodiscard]] std::byte* at(Address address) {
+    return heaps_[address.pe].data() + address.offset;
+  }
 
   /// The longest is under one heartbeat, as a lease assumes.
   Cycle delay() { return 1 + dice_() % (Cycle{4} << dice_() % (dice_() % 8 == 0 ? 10 : 4)); }
@@ -56,10 +55,7 @@ class Machine {
     executor.run();
   }
 
-  struct Free {
-    void operator()(std::byte* heap) const { std::free(heap); }
-  };
-  std::vector<std::unique_ptr<std::byte, Free>> heaps_;
+  std::vector<sim::HostMapping> heaps_;
   std::mt19937_64 dice_;
   sim::Pool<std::function<void()>> actions_;
 };
@@ -122,8 +118,8 @@ class Hooks final : public device::Hooks {
 
   std::uint64_t atomic(Thread& thread, Address address, const device::Atomic& atomic) override {
     std::byte* const place = machine_.at(address);
-    machine_.sleep_until(thread, std::max(machine_.wheel.now() + machine_.delay(),
-                                          clear_at(posted(thread), place)));
+    machine_.sleep_until(
+        thread, std::max(machine_.wheel.now() + machine_.delay(), clear_at(posted(thread), place)));
     std::uint64_t old = 0;
     std::memcpy(&old, place, atomic.bytes);
     const std::uint64_t next = atomic.apply(old);
@@ -172,7 +168,9 @@ class Hooks final : public device::Hooks {
 
   /// When the block's stores to the word of `place` are out of the way.
   static Cycle clear_at(const Posted& block, const std::byte* place) {
-    const auto word_of = [](const std::byte* of) { return reinterpret_cast<std::uintptr_t>(of) / 8; };
+    const auto word_of = [](const std::byte* of) {
+      return reinterpret_cast<std::uintptr_t>(of) / 8;
+    };
     Cycle clear = 0;
     for (const Posted::Store& own : block.stores) {
       if (word_of(own.place) == word_of(place)) clear = own.lands + 1;

@@ -77,7 +77,8 @@ inline void few_tasks_run_once_by_priority(Pe& pe) {
 /// The mistake that Deque::steal() warns of.
 struct StealHalfWithOneSwap {
   template <class Keep>
-  WEFT_DEVICE void operator()(const ring::detail::Deque& victim, unsigned /*most*/, Keep keep) const {
+  WEFT_DEVICE void operator()(const ring::detail::Deque& victim, unsigned /*most*/,
+                              Keep keep) const {
     const Word top = ring::detail::read_word(victim.top_address());
     victim.order();
     const unsigned size = victim.size_from(top);
@@ -120,7 +121,8 @@ struct Diary {
     const bool is_gate = task.as<Word>() == kGate;
     if (is_gate) (void)barrier.wait(worker.number(), kAmpleNs);
     if (worker.number() == 0 && !is_gate) entries.store(count++, task.as<Word>());
-    if (worker.number() == 0 ? count == total : is_gate) (void)barrier.wait(worker.number(), kAmpleNs);
+    if (worker.number() == 0 ? count == total : is_gate)
+      (void)barrier.wait(worker.number(), kAmpleNs);
   }
 
   ring::JobBarrier barrier;
@@ -222,9 +224,8 @@ inline void tasks_carry_a_mebibyte_and_no_more(Pe& pe) {
   const Porter porter{pe.allocate<Word>(Porter::kMostWords + 1), pe.allocate<Word>(1),
                       scaled_ns(pe, 2000)};
   ring::TaskPool pool(pe, {.workers = 1, .threads = 1, .capacity = 16});
-  expect_refusal(pe, "1048584 bytes of data, but 1048576 is the most", [&] {
-    pool.submit(0, 0, {porter.data, Porter::kMostWords + 1});
-  });
+  expect_refusal(pe, "1048584 bytes of data, but 1048576 is the most",
+                 [&] { pool.submit(0, 0, {porter.data, Porter::kMostWords + 1}); });
   expect_refusal(pe, "priority is 1001, but 1000 is the highest", [&] { pool.submit(0, 1001); });
   if (pe.rank() == pe.size() - 1) pool.submit(0);
   ring::TaskCounts all{};

@@ -23,7 +23,7 @@ endfunction()
 
 foreach(backend rtl systemc cpu gpu)
   weft_expect(Api ${backend} 4 nvshmem_api pass "api: correct")
-  foreach(example ring jacobi moe collectives)
+  foreach(example ring jacobi moe collectives actors)
     weft_expect(Example.${example} ${backend} 4 ${example} pass "${example}: correct on 4 PEs")
   endforeach()
 endforeach()

@@ -68,8 +68,8 @@ int run(std::vector<std::string> arguments) {
   const char* const module = has("--collectives") ? "weft-collective-cases"
                              : has("--ring")      ? "weft-ring-cases"
                                                   : kCasesModule;
-  register_cases(*backend, job, module,
-                 has("--network") ? kNetworkCasesSymbol : kCasesSymbol, seeds);
+  register_cases(*backend, job, module, has("--network") ? kNetworkCasesSymbol : kCasesSymbol,
+                 seeds);
   return RUN_ALL_TESTS();
 }
 

@@ -78,8 +78,9 @@ inline void register_cases(Backend& backend, const Job& job,
   const bool cuda = backend.kernel_build() == KernelBuild::kCuda;
   tests::load<ListCases>(module + (cuda ? "-cuda" : "-fiber"), symbol)(cases);
   for (const Case& test : cases) {
-    testing::RegisterTest("Conformance", test.name, nullptr, nullptr, __FILE__, __LINE__,
-                          [&, seeds]() -> CaseTest* { return new CaseTest(backend, job, test, seeds); });
+    testing::RegisterTest(
+        "Conformance", test.name, nullptr, nullptr, __FILE__, __LINE__,
+        [&, seeds]() -> CaseTest* { return new CaseTest(backend, job, test, seeds); });
   }
 }
 

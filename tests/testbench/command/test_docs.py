@@ -28,7 +28,13 @@ class Readme(WeftTest):
         for page in ("regression", "bench", "dispatch"):
             manual += (ROOT / f"docs/{page}.md").read_text()
         commands = ("run", "compare", "bench", "tune", "regress", "info")
-        for line in (*commands, "run uniform --", "run zero3 --"):
+        for line in (
+            *commands,
+            "run uniform --",
+            "run zero3 --",
+            "run pipeline --",
+            "run steal --",
+        ):
             for flag in re.findall(
                 r"^  (-[-a-zA-Z]+)[ ,]", self.weft(f"{line} --help").stdout, re.M
             ):

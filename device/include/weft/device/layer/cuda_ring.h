@@ -16,22 +16,25 @@ WEFT_DEVICE bool job_has_failed() {
 }
 
 // Rows of words, in a heap or in mapped memory of the host. Each word is written and read whole,
-// and never from a stale cache. An even number of them starts at a multiple of 16 bytes.
+// and never from a stale cache. An even number of them lies in aligned pairs, `pair_stride` bytes
+// apart.
 
 template <unsigned Count>
-WEFT_DEVICE void store_words(std::uint64_t address, const std::uint64_t* words) {
+WEFT_DEVICE void store_words(std::uint64_t address, const std::uint64_t* words,
+                             unsigned pair_stride) {
   static_assert(Count == 1 || Count % 2 == 0);
   if constexpr (Count == 1) atomic_store(address, words[0]);
 #pragma unroll
   for (unsigned i = 0; i + 1 < Count; i += 2) {
-    asm volatile("st.relaxed.sys.global.v2.b64 [%0], {%1, %2};" ::"l"(address + 8 * i),
-                 "l"(words[i]), "l"(words[i + 1])
-                 : "memory");
+    asm volatile(
+        "st.relaxed.sys.global.v2.b64 [%0], {%1, %2};" ::"l"(address + i / 2 * pair_stride),
+        "l"(words[i]), "l"(words[i + 1])
+        : "memory");
   }
 }
 
 template <unsigned Count>
-WEFT_DEVICE void load_words(std::uint64_t address, std::uint64_t* words) {
+WEFT_DEVICE void load_words(std::uint64_t address, std::uint64_t* words, unsigned pair_stride) {
   static_assert(Count == 1 || Count % 2 == 0);
   if constexpr (Count == 1) {
     asm volatile("ld.relaxed.sys.global.b64 %0, [%1];" : "=l"(words[0]) : "l"(address) : "memory");
@@ -40,7 +43,7 @@ WEFT_DEVICE void load_words(std::uint64_t address, std::uint64_t* words) {
   for (unsigned i = 0; i + 1 < Count; i += 2) {
     asm volatile("ld.relaxed.sys.global.v2.b64 {%0, %1}, [%2];"
                  : "=l"(words[i]), "=l"(words[i + 1])
-                 : "l"(address + 8 * i)
+                 : "l"(address + i / 2 * pair_stride)
                  : "memory");
   }
 }

@@ -17,10 +17,10 @@ inline void relax(unsigned ns) {
 inline bool job_has_failed() { return false; }
 
 // Rows of words, in a heap or in mapped memory of the host. Each word is written and read whole,
-// and never from a stale cache.
+// and never from a stale cache. Here their pairs always lie side by side.
 
 template <unsigned Count>
-void store_words(std::uint64_t bits, const std::uint64_t* words) {
+void store_words(std::uint64_t bits, const std::uint64_t* words, unsigned /*pair_stride*/) {
   if (Address::unpack(bits).pe < 0) {
     return store_words_at(reinterpret_cast<void*>(bits), words, Count);
   }
@@ -29,7 +29,7 @@ void store_words(std::uint64_t bits, const std::uint64_t* words) {
 }
 
 template <unsigned Count>
-void load_words(std::uint64_t bits, std::uint64_t* words) {
+void load_words(std::uint64_t bits, std::uint64_t* words, unsigned /*pair_stride*/) {
   if (Address::unpack(bits).pe < 0) {
     return load_words_at(reinterpret_cast<void*>(bits), words, Count);
   }
@@ -60,7 +60,7 @@ std::uint64_t release_add(std::uint64_t bits, std::uint64_t value) {
 template <bool AcrossPes>
 std::uint64_t acquire_word(std::uint64_t bits) {
   std::uint64_t word = 0;
-  load_words<1>(bits, &word);
+  load_words<1>(bits, &word, 0);
   refresh();
   return word;
 }

@@ -14,7 +14,11 @@ inline constexpr unsigned kMostQueues = 64;
 /// An actor's end of a ring.
 struct alignas(16) Link {
   /// For `pe`, once both addresses can be used as they are.
-  static constexpr int kResolved = -1;
+  static constexpr std::int16_t kResolved = -1;
+
+  [[nodiscard]] WEFT_DEVICE Slot read_slot(std::uint32_t number, std::uint32_t depth) const {
+    return read_near<kLastWord + 1>(slot_address(ring, number, depth, pair_stride), pair_stride);
+  }
 
   std::uint64_t ring;    ///< In the receiver's memory. Zero if there is none.
   std::uint64_t credit;  ///< In the sender's: how many messages the receiver will never need again.
@@ -22,7 +26,8 @@ struct alignas(16) Link {
   std::uint32_t credited;  ///< The credit, as last read or written.
   Address peer;
   std::uint16_t skips;  ///< Turns for which a receiver leaves it alone.
-  int pe;               ///< Whose copy of the peer's address is meant.
+  std::uint16_t pair_stride;
+  std::int16_t pe;  ///< Whose copy of the peer's address is meant.
 };
 
 /// The start of a checkpoint. The input Links follow, those of high priority first; then two output
@@ -67,14 +72,15 @@ struct alignas(64) Report {
 
 /// What never changes for one actor. The addresses are in its own heap or its host's memory.
 struct alignas(16) Setup {
-  std::uint64_t checkpoints;  ///< Two, after 16 bytes whose first word says which is whole.
-  std::uint64_t log;          ///< `depth` LogEntries.
-  std::uint64_t routes;       ///< Two tables, `route_stride` entries apart.
+  std::uint64_t checkpoints;    ///< Two, after 16 bytes whose first word says which is whole.
+  std::uint64_t log;            ///< `depth` LogEntries.
+  std::uint64_t routes;         ///< Two tables, `route_stride` entries apart.
   std::uint64_t subscriptions;  ///< Two tables, side by side.
   std::uint64_t orders;
   std::uint64_t report;
   std::uint64_t heartbeat_ns;
-  std::uint64_t orphan_ns;  ///< It ends once its host has been still for so long, unless that is zero.
+  std::uint64_t
+      orphan_ns;  ///< It ends once its host has been still for so long, unless that is zero.
   std::uint32_t route_slots;
   std::uint32_t route_stride;
   std::uint32_t subscription_slots;

@@ -28,12 +28,13 @@ WEFT_DEVICE void send_on(unsigned queue, Priority priority, Message message) {
   Link& link = self.outputs()[output];
   const std::uint32_t depth = self.setup.depth;
   const std::uint32_t number = link.count++;
-  const std::uint64_t slot = slot_address(link.ring, number, depth);
+  const unsigned stride = link.pair_stride;
+  const std::uint64_t slot = slot_address(link.ring, number, depth, stride);
   ++self.progress().sent;
   message.clock = self.progress().clock.tick();  // No physical time, which a replay would not have.
   const bool is_plain = (number - link.credited < depth) & (layer::now_ns() < self.sends_until_ns);
   if (!is_plain && !clear_to_send(output, number)) return;
-  write(slot, seal(message, lap_of(number, depth)));
+  write(slot, seal(message, lap_of(number, depth)), stride);
 }
 
 /// Takes the next message, of high priority if any waits. False once the lease has run out.
@@ -58,7 +59,7 @@ WEFT_DEVICE bool take_message(Message& message) {
         continue;
       }
       const std::uint32_t number = link.count;
-      const auto slot = read_near<kLastWord + 1>(slot_address(link.ring, number, depth));
+      const Slot slot = link.read_slot(number, depth);
       const std::uint64_t now_ns = layer::now_ns();
       if (now_ns >= lease_ns) break;
       if (!is_whole(slot, lap_of(number, depth))) {

@@ -106,9 +106,8 @@ WEFT_DEVICE Step replay(ActorState& self) {
 
   const auto input = static_cast<std::uint16_t>(entry.number_and_input);
   Link& link = self.inputs()[input];
-  self.message =
-      open(read_near<kLastWord + 1>(slot_address(link.ring, link.count++, self.setup.depth)),
-           link.peer, input < self.setup.high_inputs ? Priority::kHigh : Priority::kNormal);
+  self.message = open(link.read_slot(link.count++, self.setup.depth), link.peer,
+                      input < self.setup.high_inputs ? Priority::kHigh : Priority::kNormal);
   ++self.replayed;
   return Step::kReceive;
 }

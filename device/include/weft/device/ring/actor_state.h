@@ -31,7 +31,7 @@ struct alignas(16) ActorState {
   }
 
   Setup setup;
-  Message message;  ///< Where one thread leaves it for the others.
+  Message message;               ///< Where one thread leaves it for the others.
   std::uint64_t lease_ns;        ///< Until then, no successor can be acting.
   std::uint64_t sends_until_ns;  ///< The same, or zero while each send needs a closer look.
   std::uint64_t offset_ns;       ///< From the GPU's clock to the physical time of its Clock.

@@ -131,7 +131,7 @@ class Barrier {
       return {device::layer::block_add(in_block(), value)};
     }
     if (!goes_by_network()) {
-      return {device::layer::release_add<Where == Reach::kJob>(in_heap().address(), value)};
+      return {device::layer::release_add < Where == Reach::kJob > (in_heap().address(), value)};
     }
     fence();
     return {in_heap().fetch_add(0, value)};
@@ -140,7 +140,7 @@ class Barrier {
   [[nodiscard]] WEFT_DEVICE Word look() const {
     if constexpr (Where == Reach::kBlock) return {device::layer::block_load(in_block())};
     if (goes_by_network()) return {detail::read_word(in_heap().address())};
-    return {device::layer::acquire_word<Where == Reach::kJob>(in_heap().address())};
+    return {device::layer::acquire_word < Where == Reach::kJob > (in_heap().address())};
   }
 
   WEFT_DEVICE void replace(Word expected, std::uint64_t desired) const {

@@ -37,8 +37,9 @@ namespace detail {
 // fence: a message is there once all of its words are. The last word keeps the displaced bits.
 
 using Slot = Words<kMessageBytes / 8 + 2>;
-/// A slot starts a line, so it crosses a switch in two packets.
-inline constexpr unsigned kSlotStride = 128;
+/// A slot has room for so many pairs of words. So it starts a line, and crosses a switch in two
+/// packets.
+inline constexpr unsigned kSlotPairs = 8;
 inline constexpr unsigned kClockWord = kMessageBytes / 8;
 inline constexpr unsigned kLastWord = kClockWord + 1;
 inline constexpr unsigned kPublishedBit = 16;
@@ -49,8 +50,8 @@ WEFT_HOST_DEVICE unsigned lap_of(std::uint32_t number, std::uint32_t depth) {
 }
 
 WEFT_HOST_DEVICE std::uint64_t slot_address(std::uint64_t ring, std::uint32_t number,
-                                            std::uint32_t depth) {
-  return ring + std::uint64_t{number & (depth - 1)} * kSlotStride;
+                                            std::uint32_t depth, unsigned pair_stride) {
+  return ring + (number & (depth - 1)) * kSlotPairs * pair_stride;
 }
 
 WEFT_HOST_DEVICE std::uint64_t with_lowest(std::uint64_t word, unsigned bit) {

@@ -28,7 +28,7 @@ struct WorkerState {
 };
 
 WEFT_DEVICE WorkerState& worker_state() {
-  struct alignas(WorkerState) Room {  // Shared memory can have no constructor, and handles do.
+  struct alignas(WorkerState) Room {       // Shared memory can have no constructor, and handles do.
     std::byte bytes[sizeof(WorkerState)];  // NOLINT(modernize-avoid-c-arrays): device code
   };
   return reinterpret_cast<WorkerState&>(shared<Room>());
@@ -53,10 +53,11 @@ class Worker {
       layer::block_add(self.refused, 1);
       return outcome;
     }
-    self.own.stage(place, {detail::words_of<kTaskArgumentBytes / 8>(arguments),
-                           self.clock.last + 1 + place, detail::place_of(data, layer::heap_address(0), my_pe()),
-                           static_cast<std::uint32_t>(data.bytes),
-                           static_cast<std::uint16_t>(priority), self.number});
+    self.own.stage(
+        place, {detail::words_of<kTaskArgumentBytes / 8>(arguments), self.clock.last + 1 + place,
+                detail::place_of(data, layer::heap_address(0), my_pe()),
+                static_cast<std::uint32_t>(data.bytes), static_cast<std::uint16_t>(priority),
+                self.number});
     return outcome;
   }
 
@@ -145,9 +146,9 @@ __global__ void run_worker(Pool pool, Body body) {
     if (run.count == 0 && find_tasks(pool, self.search, rob_one) == 0) break;
     Task task;
     if (rank < run.count) {
-      task = value_of<Task>(read_near<8>(pool.ageing_ns == 0
-                                             ? self.own.deque.slot(run.first + rank)
-                                             : (self.agenda.chosen + rank).address()));
+      task =
+          value_of<Task>(read_near<8>(pool.ageing_ns == 0 ? self.own.deque.slot(run.first + rank)
+                                                          : (self.agenda.chosen + rank).address()));
     }
     __syncthreads();  // New tasks go to the same slots.
     if (rank < run.count) body(worker, task);

@@ -32,7 +32,8 @@ struct Launch {
   /// griddepcontrol.wait before it touches memory.
   bool starts_early = false;
   /// It stays beside other kernels, as those of weft/ring/ do. Nothing is queued behind it, which
-  /// on a GPU could hold up other streams, so its network requests need a quiet() once it has ended.
+  /// on a GPU could hold up other streams, so its network requests need a quiet() once it has
+  /// ended.
   bool persistent = false;
 };
 

@@ -1,5 +1,7 @@
 #pragma once
 // The hosts' side of actors. docs/actors.md is the manual.
+#include <array>
+#include <bit>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -91,9 +93,9 @@ class [[gnu::visibility("default")]] Actors {
   /// last checkpoint.
   template <class Actor>
   [[nodiscard]] Actor state(Address actor) {
-    Actor object;
-    read_state(actor, std::as_writable_bytes(std::span(&object, 1)));
-    return object;
+    std::array<std::byte, sizeof(Actor)> bytes{};
+    read_state(actor, bytes);
+    return std::bit_cast<Actor>(bytes);
   }
 
   [[nodiscard]] Symmetric<std::byte> memory() const;

@@ -59,14 +59,13 @@ class [[gnu::visibility("default")]] Graph {
   void add(Address address, std::string name, int pe, const Actor& initial) {
     static_assert(std::is_trivially_copyable_v<Actor> && alignof(Actor) <= 16);
     const auto bytes = std::as_bytes(std::span(&initial, 1));
-    const detail::ActorKind kind{
-        detail::kThreadsOf<Actor>,
-        [](Pe& on, const Launch& how) {
-          return on.largest_collective_grid(detail::run_actor<Actor>, how);
-        },
-        [](Pe& on, const Launch& how, detail::Incarnation incarnation) {
-          on.launch(detail::run_actor<Actor>, how, incarnation);
-        }};
+    const detail::ActorKind kind{detail::kThreadsOf<Actor>,
+                                 [](Pe& on, const Launch& how) {
+                                   return on.largest_collective_grid(detail::run_actor<Actor>, how);
+                                 },
+                                 [](Pe& on, const Launch& how, detail::Incarnation incarnation) {
+                                   on.launch(detail::run_actor<Actor>, how, incarnation);
+                                 }};
     add_plan(address, {std::move(name), pe, kind, {bytes.begin(), bytes.end()}});
   }
 

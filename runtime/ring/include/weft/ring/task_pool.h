@@ -52,9 +52,8 @@ class [[gnu::visibility("default")]] TaskPool {
   template <class Body>
   TaskCounts run(void (*kernel)(detail::Pool, Body), const Body& body) {
     Pe& pe = own_pe();
-    return run_kernel(
-        pe.largest_collective_grid(kernel, shape()),
-        [&](const detail::Pool& pool) { pe.launch(kernel, shape(), pool, body); });
+    return run_kernel(pe.largest_collective_grid(kernel, shape()),
+                      [&](const detail::Pool& pool) { pe.launch(kernel, shape(), pool, body); });
   }
 
   [[nodiscard]] unsigned workers() const;  ///< On each PE.
