@@ -209,19 +209,19 @@ struct Consumer {
   Word end_ns;
 };
 
-using ring::detail::kSpread;
-constexpr std::size_t kRingBytes = 64 * ring::detail::kSlotPairs * kSpread;
+using ring::detail::kPacked;
+constexpr std::size_t kRingBytes = 64 * ring::detail::kSlotPairs * kPacked;
 
 /// One block in two stores payloads, and the other loads them, with no regard for each other.
 __global__ void stream_bare(Symmetric<std::byte> memory, Symmetric<Word> sums) {
   Word sum = 0;
   const Word ring = memory.address(blockIdx.x / 2 * kRingBytes);
   for (unsigned i = 0; i < kStreamMessages; ++i) {
-    const Word slot = ring::detail::slot_address(ring, i, 64, kSpread);
+    const Word slot = ring::detail::slot_address(ring, i, 64, kPacked);
     if (blockIdx.x % 2 == 0) {
-      ring::detail::write_near(slot, payload_of(i), kSpread);
+      ring::detail::write_near(slot, payload_of(i));
     } else {
-      sum += is_payload_of(i, ring::detail::read_near<8>(slot, kSpread)) ? 1 : 0;
+      sum += is_payload_of(i, ring::detail::read_near<8>(slot)) ? 1 : 0;
     }
   }
   sums.store(blockIdx.x, sum);

@@ -130,6 +130,9 @@ bool Worker::unblock() {
   // the clock can tell that it hangs.
   if (wake_waiters()) {
     note_progress();
+  } else if (all_keep_their_own_time()) {
+    note_progress();
+    std::this_thread::yield();
   } else if (since_progress_.waited() > board_.wait_limit()) {
     board_.time_out();
     return false;
@@ -141,6 +144,15 @@ bool Worker::unblock() {
   for (device::Thread* thread : pollers_) executor_.wake(*thread);
   pollers_.clear();
   return true;
+}
+
+bool Worker::all_keep_their_own_time() const {
+  const auto since = process::WallClock::now() - board_.wait_limit() / 2;
+  return waiters_.empty() && !pollers_.empty() &&
+         std::ranges::all_of(pollers_, [&](const device::Thread* thread) {
+           return thread->user != nullptr &&
+                  reinterpret_cast<std::intptr_t>(thread->user) > since.time_since_epoch().count();
+         });
 }
 
 bool Worker::wake_waiters() {
@@ -224,11 +236,15 @@ std::uint64_t Worker::wait(device::Thread& thread, const device::Wait& wait) {
 void Worker::doze(device::Thread& thread, unsigned ns, bool is_first) {
   // Requests and sleeps are progress, unless a polling loop is what makes them.
   if (is_first && !has_paused_) note_progress();
-  const auto end = std::chrono::steady_clock::now() + std::chrono::nanoseconds(ns);
+  const auto start = process::WallClock::now();
+  if (!is_first && thread.network_peer < 0) {
+    thread.user = reinterpret_cast<void*>(start.time_since_epoch().count());
+  }
+  const auto end = start + std::chrono::nanoseconds(ns);
   for (bool is_over = false; !is_over;) {
     pollers_.push_back(&thread);
     executor_.suspend(thread);
-    is_over = thread.network_peer >= 0 || std::chrono::steady_clock::now() >= end;
+    is_over = thread.network_peer >= 0 || process::WallClock::now() >= end;
   }
 }
 

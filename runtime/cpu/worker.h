@@ -92,6 +92,9 @@ class Worker final : private device::Hooks {
   void note_progress();
   /// Lets more blocks of some grid start. False if none can.
   bool widen();
+  /// Whether only ring kernels are left, which may idle for ever. Each such thread has lately dozed
+  /// in a wait that keeps its own time, and its `user` says when.
+  [[nodiscard]] bool all_keep_their_own_time() const;
   /// Wakes the waiters whose words have changed to suit them. False if there were none.
   bool wake_waiters();
   /// Makes some thread ready, unless the host has news first. False if the job has failed instead.

@@ -74,7 +74,8 @@ void HostFiber::resume() {
 
 void HostFiber::suspend() {
   State& state = *state_;
-  state.context.switch_to(state.caller);
+  // A destructor may come here while it unwinds, and nothing would resume it.
+  if (!state.unwinding) state.context.switch_to(state.caller);
   if (state.unwinding) throw Unwind{};
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <exception>
 #include <mutex>
 
@@ -15,6 +16,12 @@ namespace {
 
 using detail::Supervisor;
 using detail::Wiring;
+
+struct Tally {
+  Supervisor::Answers answers;
+  std::uint64_t headway;
+  std::uint64_t late_hosts;
+};
 
 ActorOptions with_defaults(Pe& pe, ActorOptions options) {
   const bool is_simulated = pe.topology().is_simulated;
@@ -121,8 +128,14 @@ class [[gnu::visibility("hidden")]] Actors::State {
   }
 
   [[noreturn]] void time_out(const std::string& what) const {
-    throw RunError(fmt::format("the host of PE {} has waited {:.0f} us (timeout_us) for {}{}",
-                               pe.rank(), timeout_us(), what, supervisor.describe_stalls()));
+    time_out(what, supervisor.describe_stalls());
+  }
+  [[noreturn]] void time_out(const std::string& what, const std::string& stalls) const {
+    throw RunError(
+        fmt::format("the host of PE {} has waited in vain for {} (timeout_us is {:.0f}; unless "
+                    "set, {} gives it){}",
+                    pe.rank(), what, timeout_us(),
+                    pe.topology().is_simulated ? "limits.simulated_time" : "limits.wait", stalls));
   }
 
   void await_answers(const char* what) {
@@ -136,21 +149,61 @@ class [[gnu::visibility("hidden")]] Actors::State {
   /// A barrier in which the host goes on supervising: another may wait for one of its actors.
   void meet() {
     if (pe.size() == 1) return;
+    // It lasts longer than other waits, so that a host which is stuck says why, and goes on for as
+    // long as this PE's actors work.
     const auto await_count = [&](Signal word, std::uint64_t count) {
-      await([] { return "the other hosts to call drain() or stop()"; },
-            [&](std::uint64_t now) {
-              port.make_room(now);
-              return pe.atomic(AtomicOp::kOr, word, 0, pe.rank()) >= count;
-            });
+      const auto have_come = [&](std::uint64_t now) {
+        supervisor.look(now);
+        port.make_room(now);
+        return pe.atomic(AtomicOp::kOr, word, 0, pe.rank()) >= count;
+      };
+      for (std::uint64_t headway = supervisor.headway(); !poll(1.5 * timeout_us(), have_come);) {
+        const std::uint64_t before = std::exchange(headway, supervisor.headway());
+        if (headway == before) {
+          time_out("the other hosts to call drain() or stop()");
+        }
+      }
     };
     const Signal word = memory.in_heap<std::uint64_t>(0);
+    // A call that timed out has arrived already.
+    if (!std::exchange(has_arrived, true) && pe.rank() != 0) pe.signal(word, SignalOp::kAdd, 1, 0);
+    await_count(word, (meetings + 1) * (pe.rank() == 0 ? pe.size() - 1 : 1));
+    for (int other = 1; pe.rank() == 0 && other < pe.size(); ++other)
+      pe.signal(word, SignalOp::kAdd, 1, other);
     ++meetings;
-    if (pe.rank() != 0) {
-      pe.signal(word, SignalOp::kAdd, 1, 0);
-      return await_count(word, meetings);
+    has_arrived = false;
+  }
+
+  /// Collective: one turn of drain(), summed over all PEs.
+  Tally tally(std::uint64_t now, bool is_late) {
+    supervisor.look(now);
+    port.make_room(now);
+    Tally own{supervisor.answers(), supervisor.headway(), is_late ? 1U : 0U};
+    own.answers.sent += port.sent();
+    own.answers.handled += port.taken();
+    Tally all{};
+    for (const auto& [answers, headway, late_hosts] : pe.all_gather(std::vector{own})) {
+      all = {{all.answers.missing + answers.missing, all.answers.sent + answers.sent,
+              all.answers.handled + answers.handled},
+             all.headway + headway,
+             all.late_hosts + late_hosts};
     }
-    await_count(word, meetings * (pe.size() - 1));
-    for (int other = 1; other < pe.size(); ++other) pe.signal(word, SignalOp::kAdd, 1, other);
+    return all;
+  }
+
+  void halt(double limit_us) {
+    supervisor.dismiss();
+    if (!poll(limit_us, [this](std::uint64_t) { return supervisor.have_all_ended(); })) {
+      time_out("its kernels to end; a handler that never returns cannot be ended");
+    }
+    supervisor.clean_up();
+  }
+
+  /// Ample for kernels to start, or to hear of an order, however strict the rules of health are.
+  double launch_limit_us() {
+    return static_cast<double>(
+               std::max(wiring->options().health->stale_ns, default_health_rules(pe).stale_ns)) /
+           1000;
   }
 
   void check_running(const char* call, bool must_run = true) const {
@@ -177,22 +230,24 @@ class [[gnu::visibility("hidden")]] Actors::State {
   double origin_us;
   std::uint32_t generation = 0;
   std::uint64_t meetings = 0;
+  bool has_arrived = false;
   int exceptions = std::uncaught_exceptions();
 };
 
 Actors::Actors(Pe& pe, const Graph& graph, const ActorOptions& options)
     : state_(std::make_unique<State>(pe, graph, options)) {}
 
-Actors::~Actors() {
-  if (!state_->supervisor.is_running()) return;
+Actors::~Actors() noexcept(false) {
+  State& self = *state_;
+  if (!self.supervisor.is_running()) return;
+  const bool is_unwinding = std::uncaught_exceptions() != self.exceptions;
   try {
-    // A job that is failing may not be able to wait any more.
-    if (std::uncaught_exceptions() == state_->exceptions) halt();
-  } catch (...) {  // NOLINT(bugprone-empty-catch): the job's end reports a kernel that runs on.
+    // The error may be that they did not end, which is not worth a second time-out.
+    self.halt(is_unwinding ? self.launch_limit_us() : self.timeout_us());
+  } catch (...) {
+    keep_for_good(self.memory.host());
+    if (!is_unwinding) throw;
   }
-  if (!state_->supervisor.is_running()) return;
-  state_->supervisor.dismiss();
-  keep_for_good(state_->memory.host());
 }
 
 void Actors::start() {
@@ -200,7 +255,7 @@ void Actors::start() {
   self.check_running("start", /*must_run=*/false);
   self.pe.synchronize();
   self.supervisor.launch_all(self.now_ns());
-  const double limit_us = static_cast<double>(self.wiring->options().health->stale_ns) / 1000;
+  const double limit_us = self.launch_limit_us();
   const Wiring::Actor* silent = nullptr;
   self.poll(limit_us,
             [&](std::uint64_t) { return (silent = self.supervisor.find_silent()) == nullptr; });
@@ -210,7 +265,7 @@ void Actors::start() {
     self.supervisor.clean_up();
   }
   throw InputError(
-      fmt::format("{} on PE {} has not become resident in {:.0f} us (stale_ns); do "
+      fmt::format("{} on PE {} has not become resident in {:.0f} us; do "
                   "other kernels fill the GPU?",
                   self.wiring->describe(silent->address), self.pe.rank(), limit_us));
 }
@@ -218,55 +273,49 @@ void Actors::start() {
 // Mattern's four counters: if one wave finds as many messages handled as the next finds sent, there
 // was none under way between the two.
 void Actors::drain() {
-  struct Tally {
-    Supervisor::Answers answers;
-    std::uint64_t is_late;
-  };
   State& self = *state_;
   self.check_running("drain");
   self.meet();
-  const std::uint64_t start_ns = self.now_ns();
   std::optional<std::uint64_t> handled_before;
-  self.supervisor.ask(self.generation);
-  for (std::uint64_t asked_ns = start_ns;;) {
+  std::uint64_t headway = 0;
+  std::uint64_t asked_ns = self.now_ns();
+  std::uint64_t moved_ns = asked_ns;
+  double notice_us = self.pe.now_us() + self.timeout_us();
+  for (self.supervisor.ask(self.generation);;) {
     const std::uint64_t now = self.now_ns();
-    self.supervisor.look(now);
-    self.port.make_room(now);
-    Tally own{self.supervisor.answers(),
-              static_cast<double>(now - start_ns) > 1000 * self.timeout_us() ? 1U : 0U};
-    own.answers.sent += self.port.sent();
-    own.answers.handled += self.port.taken();
-    Tally all{};
-    for (const auto& [answers, is_late] : self.pe.all_gather(std::vector{own})) {
-      all = {{all.answers.missing + answers.missing, all.answers.sent + answers.sent,
-              all.answers.handled + answers.handled},
-             all.is_late + is_late};
-    }
+    const Tally all =
+        self.tally(now, static_cast<double>(now - moved_ns) > 1000 * self.timeout_us());
     if (all.answers.missing == 0) {
       if (handled_before == all.answers.sent) return;
       handled_before = all.answers.handled;
       self.supervisor.ask(self.generation);
       asked_ns = now;
     }
-    if (all.is_late != 0) self.time_out("the rings to drain");
+    if (std::exchange(headway, all.headway) != all.headway) {
+      moved_ns = now;
+      if (self.pe.rank() == 0 && self.pe.now_us() > notice_us) {
+        notice_us = HUGE_VAL;
+        fmt::print(stderr,
+                   "weft: messages still flow, so drain() goes on; actors that keep each other "
+                   "busy need halt()\n");
+      }
+    } else if (all.late_hosts != 0) {
+      const std::string own = self.supervisor.describe_stalls();
+      const std::vector<char> stalls = self.pe.all_gather(std::vector(own.begin(), own.end()));
+      self.time_out("the rings to drain", {stalls.begin(), stalls.end()});
+    }
     self.pe.pause(static_cast<double>(now - asked_ns) / 1000);
   }
 }
 
 void Actors::stop() {
+  state_->check_running("stop");
   drain();
   halt();
 }
 
 void Actors::halt() {
-  State& self = *state_;
-  if (!self.supervisor.is_running()) return;
-  self.supervisor.dismiss();
-  if (!self.poll(self.timeout_us(),
-                 [&](std::uint64_t) { return self.supervisor.have_all_ended(); })) {
-    self.time_out("its kernels to end; a handler that never returns cannot be ended");
-  }
-  self.supervisor.clean_up();
+  if (state_->supervisor.is_running()) state_->halt(state_->timeout_us());
 }
 
 bool Actors::post(Address to, const Message& message, Priority priority, bool waits) {

@@ -32,6 +32,12 @@ HostPort::HostPort(const Wiring& wiring, const RingMemory& memory, int pe)
 bool HostPort::try_send(Address actor, Message message, Priority priority, std::uint64_t now_ns) {
   const auto found = outputs_.find({actor, priority});
   if (found == outputs_.end()) {
+    if (const Wiring::Actor* const far = wiring_.find(actor); far != nullptr && far->pe != pe_) {
+      throw InputError(
+          fmt::format("the host of PE {} cannot send to {}, which is on PE {}; let that host send, "
+                      "or an actor of this PE",
+                      pe_, wiring_.describe(actor), far->pe));
+    }
     throw InputError(
         fmt::format("the host of PE {} has no ring of {} priority to {}; connect() "
                     "kHost to an actor of that PE",

@@ -63,6 +63,10 @@ void Together::start() {
   }
 }
 
-void Together::wait() { detail::retire(pe_, streams_); }
+void Together::wait() {
+  if (streams_.size() != members_.size())
+    throw InputError("wait() needs a start() after the last add()");
+  detail::retire(pe_, streams_);
+}
 
 }  // namespace weft::ring

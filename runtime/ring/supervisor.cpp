@@ -32,6 +32,8 @@ Launch launch_of(const ActorList& actors, std::size_t first, std::size_t end) {
           .persistent = true};
 }
 
+std::uint64_t headway_of(Report& report) { return acquire(report.handled) + acquire(report.sent); }
+
 /// Until `stop`, shows the actors that their host's process lives, whatever its own thread does.
 void beat_for_host(const std::stop_token& stop, std::span<Orders> orders, double period_us) {
   std::mutex mutex;
@@ -89,6 +91,7 @@ void Supervisor::launch(std::size_t first, std::size_t end, std::uint64_t now_ns
     release(memory_.orders(i).incarnation,
             std::uint64_t{watches_[i].restarts} << 32U | incarnations_);
     watches_[i].record.expect(pulse_of(i), now_ns);
+    watches_[i].beats_at_launch = watches_[i].record.seen.beats;
     announce(*actors_[i]);
   }
   const auto idle = std::ranges::find_if(streams_, [&](Stream each) { return pe_.is_idle(each); });
@@ -100,7 +103,7 @@ void Supervisor::launch(std::size_t first, std::size_t end, std::uint64_t now_ns
 
 const Wiring::Actor* Supervisor::find_silent() const {
   const auto found = std::ranges::find_if(actors_, [this](const Wiring::Actor* each) {
-    return pulse_of(each->index).beats == watches_[each->index].record.seen.beats;
+    return pulse_of(each->index).beats == watches_[each->index].beats_at_launch;
   });
   return found == actors_.end() ? nullptr : *found;
 }
@@ -140,9 +143,12 @@ void Supervisor::look(std::uint64_t now_ns, bool at_once) {
 void Supervisor::restart(const Wiring::Actor& actor, std::uint64_t now_ns) {
   const ActorOptions& options = wiring_.options();
   Watch& watch = watches_[actor.index];
-  const std::uint64_t handled = acquire(memory_.report(actor.index).handled);
-  if (handled > watch.furthest) watch.fruitless_restarts = 0;
-  watch.furthest = std::max(watch.furthest, handled);
+  Report& report = memory_.report(actor.index);
+  const std::uint64_t reached = headway_of(report);
+  const bool got_through_replay = watch.record.seen.beats != watch.beats_at_launch &&
+                                  (acquire(report.doing) & Report::kReplaying) == 0;
+  if (reached > watch.furthest || got_through_replay) watch.fruitless_restarts = 0;
+  watch.furthest = std::max(watch.furthest, reached);
   const std::uint64_t silence_ns = now_ns - watch.record.heard_ns;
   const std::string what = fmt::format(
       "{} on PE {} has failed: {}", wiring_.describe(actor.address), pe_.rank(),
@@ -151,8 +157,9 @@ void Supervisor::restart(const Wiring::Actor& actor, std::uint64_t now_ns) {
           : fmt::format("{} errors or more in one window", options.health->failed_errors));
   if (watch.fruitless_restarts >= options.most_restarts) {
     throw RunError(
-        fmt::format("{}, and {} restarts in a row (most_restarts) have got it no further", what,
-                    watch.fruitless_restarts));
+        fmt::format("{}, and {} restarts in a row (most_restarts) have got it no further; if a "
+                    "handler is just slow, let it call beat(), or raise stale_ns",
+                    what, watch.fruitless_restarts));
   }
   ++watch.fruitless_restarts;
   ++watch.restarts;
@@ -165,6 +172,10 @@ void Supervisor::restart(const Wiring::Actor& actor, std::uint64_t now_ns) {
 void Supervisor::check_trouble(const Wiring::Actor& actor) const {
   const std::uint64_t trouble = acquire(memory_.report(actor.index).trouble);
   if (trouble == 0) return;
+  if (static_cast<Trouble>(trouble >> 16U) == Trouble::kNoTopic) {
+    throw RunError(fmt::format("{} on PE {} publishes on an empty Topic; Graph::topic() makes one",
+                               wiring_.describe(actor.address), pe_.rank()));
+  }
   throw RunError(fmt::format(
       "{} on PE {} sends to {}, but {}", wiring_.describe(actor.address), pe_.rank(),
       wiring_.describe(static_cast<Address>(trouble)),
@@ -194,6 +205,12 @@ Supervisor::Answers Supervisor::answers() const {
   return all;
 }
 
+std::uint64_t Supervisor::headway() const {
+  std::uint64_t sum = 0;
+  for (std::size_t i = 0; i < actors_.size(); ++i) sum += headway_of(memory_.report(i));
+  return sum;
+}
+
 ActorStatus Supervisor::status(const Wiring::Actor& actor) const {
   Report& report = memory_.report(actor.index);
   const Watch& watch = watches_[actor.index];
@@ -208,14 +225,15 @@ std::string Supervisor::describe_stalls() const {
   std::string lines;
   unsigned count = 0;
   for (const Wiring::Actor* const actor : actors_) {
-    const std::uint64_t blocked_on = acquire(memory_.report(actor->index).blocked_on);
+    const std::uint64_t doing = acquire(memory_.report(actor->index).doing);
     const Health health = watches_[actor->index].record.health;
-    if ((health == Health::kHealthy && blocked_on == 0) || ++count > kMostLines) continue;
-    lines += fmt::format("\n  {} {}", wiring_.describe(actor->address),
-                         health != Health::kHealthy
-                             ? kStates[static_cast<unsigned>(health)]
-                             : "waits for room in its ring to " +
-                                   wiring_.describe(static_cast<Address>(blocked_on)));
+    if ((health == Health::kHealthy && (doing & Report::kBlocked) == 0) || ++count > kMostLines)
+      continue;
+    lines += fmt::format(
+        "\n  {} on PE {} {}", wiring_.describe(actor->address), pe_.rank(),
+        health != Health::kHealthy
+            ? kStates[static_cast<unsigned>(health)]
+            : "waits for room in its ring to " + wiring_.describe(static_cast<Address>(doing)));
   }
   if (count > kMostLines) lines += fmt::format("\n  and {} more", count - kMostLines);
   return lines;

@@ -38,6 +38,8 @@ class Supervisor {
   };
   [[nodiscard]] Answers answers() const;
 
+  /// It changes for as long as any actor handles or sends messages.
+  [[nodiscard]] std::uint64_t headway() const;
   [[nodiscard]] ActorStatus status(const Wiring::Actor& actor) const;
   /// A line for each actor that waits for room or is not healthy, each after a line break.
   [[nodiscard]] std::string describe_stalls() const;
@@ -47,7 +49,8 @@ class Supervisor {
     HealthRecord record;
     unsigned restarts = 0;
     unsigned fruitless_restarts = 0;
-    std::uint64_t furthest = 0;  ///< The most that it had handled at any failure.
+    std::uint64_t furthest = 0;  ///< The most that it had handled and sent at any failure.
+    std::uint32_t beats_at_launch = 0;
   };
 
   [[nodiscard]] Pulse pulse_of(std::size_t index) const;

@@ -54,6 +54,13 @@ TaskPool::TaskPool(Pe& pe, const PoolOptions& options)
   const auto [workers, threads, capacity, steal_batch, order, ageing_ns] = self.options;
   const bool by_priority = order == TaskOrder::kPriority;
   const std::uint32_t tasks_per_worker = by_priority ? 2 * capacity + threads : capacity;
+  const std::vector<unsigned> shape{workers, capacity, tasks_per_worker};
+  const std::vector<unsigned> shapes = pe.all_gather(shape);
+  for (std::size_t i = 0; i < shapes.size(); ++i) {
+    if (shapes[i] == shapes[i % shape.size()]) continue;
+    throw InputError(
+        fmt::format("PE 0 and PE {} give their pool different options", i / shape.size()));
+  }
   // The first record has only the count of idle workers.
   const std::uint64_t record_bytes = (std::uint64_t{workers} + 1) * sizeof(WorkerRecord);
   self.memory = pe.allocate<std::byte>(record_bytes + sizeof(Task) * workers * tasks_per_worker);

@@ -64,7 +64,7 @@ Wiring::Wiring(const Graph& graph, const ActorOptions& options, int pes, const T
   for (const auto& [edge, topic] : topic_rings(graph.tables)) add_ring(edge);
   for (const auto& [address, actor] : actors_) check_actor(actor);
   for (auto& [edge, place] : rings_) {
-    if (machine.runs_cuda && is_within_clique(edge, machine)) place.pair_stride = kSpread;
+    if (machine.runs_cuda && edge.from == kHost) place.pair_stride = kSpread;
   }
   for (Part& part : parts_) lay_out(part);
 }
@@ -135,11 +135,6 @@ void Wiring::add_ring(const Edge& edge) {
     std::vector<Address>& queues = actors_.at(edge.from).queues;
     if (std::ranges::count(queues, edge.to) == 0) queues.push_back(edge.to);
   }
-}
-
-bool Wiring::is_within_clique(const Edge& edge, const Topology& machine) const {
-  return edge.from == kHost || edge.to == kHost || machine.clique_of.empty() ||
-         machine.clique_of[find(edge.from)->pe] == machine.clique_of[find(edge.to)->pe];
 }
 
 void Wiring::check_actor(const Actor& actor) const {

@@ -78,7 +78,6 @@ class Wiring {
   /// The rings that the topics' messages take under `tables`, each with a topic that needs it.
   [[nodiscard]] std::map<Edge, std::string> topic_rings(const Tables& tables) const;
   void add_ring(const Edge& edge);
-  [[nodiscard]] bool is_within_clique(const Edge& edge, const Topology& machine) const;
   void check_actor(const Actor& actor) const;
   void lay_out(Part& part);
 

@@ -121,7 +121,9 @@ inline ring::Graph make_graph(Pe& pe, const testbench::Options& options, unsigne
     if (chain == 0) {
       first.fail_after = flag_or(options, "--fail-after", 0);
       first.stall_after = flag_or(options, "--stall-after", 0);
-      first.stall_ns = 3 * ring::default_health_rules(pe).grace_ns;
+      // A simulated host may look only once for each launch that it could make.
+      first.stall_ns =
+          (pe.topology().is_simulated ? 10 : 3) * ring::default_health_rules(pe).grace_ns;
       if (std::max(first.fail_after, first.stall_after) > count) {
         throw InputError("at this size a kernel gets " + std::to_string(count) +
                          " messages, so it can fail or stall after no more than that");
@@ -177,6 +179,12 @@ inline testbench::Outcome run(Pe& pe, const testbench::Options& options) {
     outcome.figures["recovery.restarts"] += each.restarts;
     outcome.figures["recovery.replayed"] += static_cast<double>(each.replayed);
     outcome.figures["recovery.duplicates"] += static_cast<double>(each.duplicates);
+  }
+  const bool has_fault =
+      options.flags.contains("--fail-after") || options.flags.contains("--stall-after");
+  if (has_fault && outcome.verified && outcome.figures["recovery.restarts"] == 0) {
+    outcome.verified = false;
+    outcome.mismatch = "the fault went unnoticed: no kernel was restarted";
   }
   outcome.figures["actors"] = kStages * chains;
   return outcome;

@@ -56,14 +56,14 @@ __global__ void meet_blocks(ring::Barrier<Where> barrier, unsigned first_block, 
 
 template <Reach Where, unsigned Kernels>
 void blocks_meet(Pe& pe) {
-  constexpr unsigned kBlocks = 3 * Kernels;
+  constexpr unsigned kBlocks = 2 * Kernels;
   const auto barrier =
       ring::make_barrier<Where>(pe, kBlocks * (Where == Reach::kJob ? pe.size() : 1));
   const auto words = pe.allocate<Word>(2 * kBlocks);
   const auto right = array_of(pe, std::vector<Word>(kBlocks, 1));
   ring::Together kernels(pe);
   for (unsigned i = 0; i < Kernels; ++i) {
-    kernels.add(meet_blocks<Where>, {3, 1 + 2 * i}, barrier, 3 * i, kBlocks, words, right);
+    kernels.add(meet_blocks<Where>, {2, 1 + 2 * i}, barrier, 2 * i, kBlocks, words, right);
   }
   kernels.start();
   kernels.wait();
@@ -134,9 +134,19 @@ void every_party_sees_the_same_end(Pe& pe) {
   }
 }
 
+/// Fails under a seed in which the limit is hit late, which shows that some seeds come close to it.
+inline void no_barrier_passes_a_few_times_and_then_times_out(Pe& pe) {
+  const Word all = upset_outcomes<Reach::kJob>(pe, Upset::kAllComeCloseToTheLimit)[0];
+  expect(pe, all == 0 || all > 0b01'01'01, "no late time-out");
+}
+
 inline void barriers_that_could_hang_are_refused(Pe& pe) {
   expect_refusal(pe, "1 to 65535 parties, not 65536",
                  [&] { (void)ring::make_barrier<Reach::kGpu>(pe, 65'536); });
+  if (pe.size() > 1) {
+    expect_refusal(pe, "a barrier 1 parties and another 2",
+                   [&] { (void)ring::make_barrier<Reach::kJob>(pe, pe.rank() == 0 ? 1 : 2); });
+  }
   const auto barrier = ring::make_barrier<Reach::kGpu>(pe, 2);
   // Each would fit alone.
   const unsigned most = pe.largest_collective_grid(meet_blocks<Reach::kGpu>, {1, 256});

@@ -320,6 +320,43 @@ inline void the_host_sends_and_takes_high_priority_first(Pe& pe) {
   if (pe.rank() == 0) expect_equal(pe, order, {4, 3, 0, 1, 2});
 }
 
+/// Looking at so many rings takes longer than a heartbeat.
+inline void idle_urgent_rings_starve_no_other(Pe& pe) {
+  ring::Graph graph = echoes(pe);
+  for (Address each = 100; each < 120; ++each) {
+    graph.add(each, "quiet", each % pe.size(), Relay{});
+    graph.connect(each, 0, Priority::kHigh);
+  }
+  ring::Actors actors(pe, graph, {.heartbeat_ns = pe.topology().is_simulated ? 2000U : 50'000U});
+  actors.start();
+  actors.send(pe.rank(), 5);
+  expect(pe, actors.receive().as<int>() == 5, "the message gets through");
+  actors.stop();
+}
+
+inline void an_exception_halts_the_kernels(Pe& pe) {
+  bool has_stopped = false;
+  expect_refusal(pe, "no ring", [&] {
+    const auto note = [&](Address, ring::Health now) {
+      has_stopped = now == ring::Health::kStopped;
+    };
+    ring::Actors actors(pe, echoes(pe), {.on_change = note});
+    actors.start();
+    actors.send(99, 0);
+  });
+  expect(pe, has_stopped, "they have ended once the exception is caught");
+}
+
+inline void a_drain_that_timed_out_can_be_repeated(Pe& pe) {
+  ring::Actors actors(pe, echoes(pe), {.timeout_us = scaled_ns(pe, 400'000) / 1e3});
+  actors.start();
+  if (pe.rank() == 1) expect_refusal<RunError>(pe, "the other hosts", [&] { actors.drain(); });
+  pe.barrier();
+  actors.send(pe.rank(), 5);
+  actors.stop();
+  expect(pe, actors.receive().as<int>() == 5, "the second one drains");
+}
+
 inline constexpr Address kService = 500;
 
 /// Keeps itself going until the host says stop. Each number goes to kService, and to a topic.

@@ -172,8 +172,37 @@ inline void errors_lead_through_all_five_states(Pe& pe) {
   auto next = expected.begin();
   for (const Health each : states) next += next != expected.end() && each == *next ? 1 : 0;
   expect(pe, next == expected.end(), "the host hears of each state in turn");
-  expect(pe, std::ranges::count(states, Health::kFailed) == 1 || !pe.topology().is_simulated,
+  if (!pe.topology().is_simulated) return;  // A busy machine may add failures of its own.
+  expect(pe, std::ranges::count(states, Health::kFailed) == 1,
          "a replay's errors do not count again");
+}
+
+/// Each of its first launches gets a little further than the last, all within start().
+struct Plodder {
+  WEFT_DEVICE void start(Context& context) const {
+    for (Word number = 0; number < 12; ++number) {
+      sleep_ns(2 * heartbeat_ns);
+      context.send(kHost, number);
+      if (number == 2 * context.restarts() && number < 8) return context.crash();
+    }
+  }
+  WEFT_DEVICE void receive(Context& /*context*/, const Message& /*message*/) const {}
+  Word heartbeat_ns;
+};
+
+inline void restarts_that_get_further_have_no_limit(Pe& pe) {
+  ring::ActorOptions options = watchful(pe, 32);
+  options.most_restarts = pe.topology().is_simulated ? 1 : 3;
+  options.heartbeat_ns = scaled_ns(pe, 2000);
+  ring::Graph graph;
+  graph.add(0, "plodder", 0, Plodder{options.heartbeat_ns});
+  graph.connect(0, kHost);
+  ring::Actors actors(pe, graph, options);
+  actors.start();
+  actors.stop();
+  for (Word i = 0; pe.rank() == 0 && i < 12; ++i) {
+    expect(pe, actors.receive().as<Word>() == i && actors.status(0).restarts >= 4, "it gets there");
+  }
 }
 
 inline void a_message_kills_every_successor(Pe& pe) {

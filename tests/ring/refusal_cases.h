@@ -95,12 +95,59 @@ inline void a_message_has_no_ring(Pe& pe) { send_through(pe, {.priority = Priori
 inline void the_host_never_receives(Pe& pe) {
   ring::Actors actors(pe, echoes(pe), {.depth = 2, .timeout_us = scaled_ns(pe, 300'000) / 1e3});
   actors.start();
-  expect_refusal<RunError>(
-      pe,
-      "for room in its ring to actor 'echo'\n  actor 'echo' waits for room in its ring to the host",
-      [&] {
-        for (;;) actors.send(pe.rank(), 0);
-      });
+  const std::string stall =
+      "actor 'echo' on PE " + std::to_string(pe.rank()) + " waits for room in its ring to the host";
+  expect_refusal<RunError>(pe, stall, [&] {
+    for (;;) actors.send(pe.rank(), 0);
+  });
+}
+
+/// Each of two actors fills its ring to the other before it takes anything.
+inline void a_cycle_deadlocks(Pe& pe) {
+  ring::Graph graph;
+  for (const Address each : {0, 1}) {
+    graph.add(each, each == 0 ? "left" : "right", each * (pe.size() - 1),
+              Counter{static_cast<Address>(1 - each), 1, 3});
+    graph.connect(each, 1 - each);
+  }
+  ring::Actors actors(pe, graph, {.depth = 2, .timeout_us = scaled_ns(pe, 300'000) / 1e3});
+  actors.start();
+  actors.stop();
+}
+
+inline void a_topic_is_empty(Pe& pe) {
+  ring::Graph graph;
+  graph.add(0, "publisher", 0, Publisher{});
+  graph.connect(kHost, 0);
+  ring::Actors actors(pe, graph);
+  if (pe.rank() == 0) actors.send(0, 0);
+  actors.start();
+  actors.stop();
+}
+
+/// A pause must not start a clock that idling then runs down.
+struct Idler {
+  WEFT_DEVICE void start(Context& /*context*/) const { pause(); }
+  WEFT_DEVICE void receive(Context& /*context*/, const Message& /*message*/) const {}
+};
+
+inline void actors_idle_past_the_limit_on_a_wait(Pe& pe) {
+  ring::Graph graph;
+  graph.add(0, "idler", 0, Idler{});
+  ring::Actors actors(pe, graph);
+  actors.start();
+  const double start_us = pe.now_us();
+  while (pe.now_us() - start_us < 1.3 * pe.topology().wait_limit_us) pe.pause(1000);
+  expect(pe, actors.status(0).health == ring::Health::kHealthy, "it lives");
+  actors.stop();
+}
+
+inline void another_kernel_hangs_beside_actors(Pe& pe) {
+  const Signal never = pe.allocate<Word>(1);
+  ring::Actors actors(pe, echoes(pe));
+  actors.start();
+  pe.wait_until(never, Compare::kEqual, 1);
+  pe.synchronize();
 }
 
 inline void actors_outlast_the_job(Pe& pe) {

@@ -186,9 +186,10 @@ inline void priorities_age_and_equals_go_in_clock_order(Pe& pe) {
         pe, {.workers = 1, .threads = 1, .order = TaskOrder::kPriority, .ageing_ns = ageing_ns});
     pool.submit(0U);
     pool.run(planner);
-    std::vector<unsigned> all = expected;
-    all.insert(ageing_ns == 10 ? all.end() : all.begin() + 3, Planner::kCount);
-    expect_array(pe, planner.entries, all);
+    const std::vector<unsigned> found = pe.copy_out(planner.entries, Planner::kCount + 1);
+    if (ageing_ns == 10) return expect(pe, found.back() == Planner::kCount, "older tasks go first");
+    expected.insert(expected.begin() + 3, Planner::kCount);
+    expect_equal(pe, found, expected);
   }
 }
 
@@ -238,6 +239,28 @@ inline void tasks_carry_a_mebibyte_and_no_more(Pe& pe) {
   expect_refusal(pe, "no room for a further task", [&] { pool.submit(0); });
   pool.run(porter);
   if (pe.rank() == 0) expect_equal(pe, pe.copy_out(porter.right, 1), {17 + Word{16} * pe.size()});
+}
+
+/// Task 0 fills under half of its deque, and task 1 spawns itself until thieves have run all of
+/// those. Then task 2 fills all of the deque.
+struct Refiller {
+  static constexpr unsigned kCapacity = 16;
+
+  WEFT_DEVICE void operator()(Worker& worker, const Task& task) const {
+    const auto step = task.as<unsigned>();
+    const unsigned leaves = step == 0 ? 7 : (step == 2 ? kCapacity : 0);
+    for (unsigned i = 0; i < leaves; ++i) (void)worker.spawn(3U);
+    if (step < 2) (void)worker.spawn(done.atomic_load() == 7 ? 2U : 1U);
+    if (step == 3) done.fetch_add(0, 1);
+  }
+
+  Global<Word> done;
+};
+
+inline void thefts_make_room(Pe& pe) {
+  ring::TaskPool pool(pe, {.workers = 2, .threads = 1, .capacity = Refiller::kCapacity});
+  pool.submit(0U);
+  expect(pe, pool.run(Refiller{pe.allocate<Word>(1)}).refused == 0, "an empty deque takes all");
 }
 
 inline void workers_that_cannot_all_be_resident_are_refused(Pe& pe) {

@@ -29,6 +29,7 @@ class RingKernels(WeftTest):
         assert_recovers(self, "", ("--fail-after 1", "--fail-after 256", "--stall-after 100"))
         assert_recovers(self, "--craft none --set faults.corrupt_one_in=100")
         assert_recovers(self, NETWORK)
+        assert_recovers(self, "--on flow --system frontier -n 4")
         assert_recovers(self, "--on systemc --set transport=proxy")
 
     def test_a_restart_is_announced(self):

@@ -16,20 +16,17 @@ WEFT_DEVICE bool job_has_failed() {
 }
 
 // Rows of words, in a heap or in mapped memory of the host. Each word is written and read whole,
-// and never from a stale cache. An even number of them lies in aligned pairs, `pair_stride` bytes
-// apart.
+// and never from a stale cache. An even number of them lies in aligned pairs.
 
 template <unsigned Count>
-WEFT_DEVICE void store_words(std::uint64_t address, const std::uint64_t* words,
-                             unsigned pair_stride) {
+WEFT_DEVICE void store_words(std::uint64_t address, const std::uint64_t* words) {
   static_assert(Count == 1 || Count % 2 == 0);
   if constexpr (Count == 1) atomic_store(address, words[0]);
 #pragma unroll
   for (unsigned i = 0; i + 1 < Count; i += 2) {
-    asm volatile(
-        "st.relaxed.sys.global.v2.b64 [%0], {%1, %2};" ::"l"(address + i / 2 * pair_stride),
-        "l"(words[i]), "l"(words[i + 1])
-        : "memory");
+    asm volatile("st.relaxed.sys.global.v2.b64 [%0], {%1, %2};" ::"l"(address + 8 * i),
+                 "l"(words[i]), "l"(words[i + 1])
+                 : "memory");
   }
 }
 

@@ -10,7 +10,7 @@ inline std::uint64_t now_ns() { return current->block->hooks->now_ns(*current); 
 /// One turn of a wait that keeps its own time. Others run, for about `ns`.
 inline void relax(unsigned ns) {
   const Call call;
-  call.hooks.doze(call.thread, ns, true);
+  call.hooks.doze(call.thread, ns, false);
 }
 
 /// The back end drops a failed job's fibers.
@@ -20,7 +20,7 @@ inline bool job_has_failed() { return false; }
 // and never from a stale cache. Here their pairs always lie side by side.
 
 template <unsigned Count>
-void store_words(std::uint64_t bits, const std::uint64_t* words, unsigned /*pair_stride*/) {
+void store_words(std::uint64_t bits, const std::uint64_t* words) {
   if (Address::unpack(bits).pe < 0) {
     return store_words_at(reinterpret_cast<void*>(bits), words, Count);
   }

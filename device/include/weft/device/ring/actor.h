@@ -34,6 +34,7 @@ class Context {
   template <class T>
   WEFT_DEVICE unsigned publish(const Topic& topic, const T& payload) {
     detail::ActorState& self = detail::actor_state();
+    if (!topic) detail::give_up(detail::Trouble::kNoTopic, 0);
     std::uint64_t queues = 0;
     std::uint64_t high_queues = 0;
     self.subscriptions().match(topic, [&](const detail::Subscription& found) {

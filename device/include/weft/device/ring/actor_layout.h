@@ -51,23 +51,26 @@ struct alignas(64) Orders {
 };
 
 /// Why an actor cannot go on. A restart would not help.
-enum class Trouble : std::uint8_t { kNone, kNoRoute, kNoRing };
+enum class Trouble : std::uint8_t { kNone, kNoRoute, kNoRing, kNoTopic };
 
 /// From an actor to the host, in mapped memory.
 struct alignas(64) Report {
   static constexpr std::uint64_t kBlocked = 1U << 16U;
+  static constexpr std::uint64_t kReplaying = 1U << 17U;
 
   // At each beat.
   std::uint64_t pulse;
   std::uint64_t handled;
   std::uint64_t replayed;    ///< Over all incarnations.
   std::uint64_t duplicates;  ///< Likewise.
-  std::uint64_t blocked_on;  ///< kBlocked and the receiver that has no room, or zero.
-  std::uint64_t trouble;     ///< A Trouble, above an Address.
+  std::uint64_t sent;
+  std::uint64_t doing;  ///< Those two bits. With kBlocked, the receiver that has no room is below.
   // At each answer. The number is written last.
   std::uint64_t answer_handled;
   std::uint64_t answer_sent;
   std::uint64_t answer;
+
+  std::uint64_t trouble;  ///< A Trouble, above an Address.
 };
 
 /// What never changes for one actor. The addresses are in its own heap or its host's memory.

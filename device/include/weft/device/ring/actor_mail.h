@@ -28,16 +28,16 @@ WEFT_DEVICE void send_on(unsigned queue, Priority priority, Message message) {
   Link& link = self.outputs()[output];
   const std::uint32_t depth = self.setup.depth;
   const std::uint32_t number = link.count++;
-  const unsigned stride = link.pair_stride;
-  const std::uint64_t slot = slot_address(link.ring, number, depth, stride);
+  const std::uint64_t slot = slot_address(link.ring, number, depth, kPacked);
   ++self.progress().sent;
   message.clock = self.progress().clock.tick();  // No physical time, which a replay would not have.
   const bool is_plain = (number - link.credited < depth) & (layer::now_ns() < self.sends_until_ns);
   if (!is_plain && !clear_to_send(output, number)) return;
-  write(slot, seal(message, lap_of(number, depth)), stride);
+  write(slot, seal(message, lap_of(number, depth)));
 }
 
-/// Takes the next message, of high priority if any waits. False once the lease has run out.
+/// Takes the next message, of high priority if any waits. False if something else
+/// needs attention.
 WEFT_DEVICE bool take_message(Message& message) {
   // A look at the host's memory takes as long as five at the GPU's.
   constexpr std::uint16_t kHostSkips = 15;
@@ -45,7 +45,6 @@ WEFT_DEVICE bool take_message(Message& message) {
   const unsigned inputs = self.setup.inputs;
   const unsigned high_inputs = self.setup.high_inputs;
   const std::uint32_t depth = self.setup.depth;
-  const std::uint64_t lease_ns = self.lease_ns;
   for (unsigned sweeps = self.idle_sweeps;; relax(sweeps++)) {
     WEFT_ROLLED
     for (unsigned turn = 0; turn < inputs; ++turn) {
@@ -61,7 +60,8 @@ WEFT_DEVICE bool take_message(Message& message) {
       const std::uint32_t number = link.count;
       const Slot slot = link.read_slot(number, depth);
       const std::uint64_t now_ns = layer::now_ns();
-      if (now_ns >= lease_ns) break;
+      // The sweep goes on, since it may take longer than a lease.
+      if (now_ns >= self.lease_ns && !keep_lease()) return false;
       if (!is_whole(slot, lap_of(number, depth))) {
         if (link.peer == kHost && !is_high && self.last_input != input && inputs > 1) {
           link.skips = kHostSkips;
@@ -78,7 +78,7 @@ WEFT_DEVICE bool take_message(Message& message) {
       write_near<2>(self.log_entry(handled), {{handled << 16U | input, clock}});
       return true;
     }
-    if (layer::now_ns() >= lease_ns) {
+    if (self.needs_attention || (inputs == 0 && layer::now_ns() >= self.lease_ns)) {
       self.idle_sweeps = smaller(sweeps, 1U << 16U);
       return false;
     }

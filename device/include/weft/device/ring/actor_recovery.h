@@ -58,6 +58,21 @@ WEFT_DEVICE void resolve_links(ActorState& self) {
   }
 }
 
+/// They may be on another queue, and may still wait for room in it.
+WEFT_DEVICE void await_forerunners_requests() {
+  const device::Network& network = layer::network();
+  WEFT_ROLLED
+  for (int pe = 0; device::has_network() && pe < n_pes(); ++pe) {
+    WEFT_ROLLED
+    for (unsigned i = 0; i < network.queues_per_peer; ++i) {
+      device::Queue& queue = network.queues[pe * network.queues_per_peer + i];
+      const std::uint64_t reserved = layer::load_own(queue.reserved);
+      for (layer::Vigil vigil(pe); layer::load_own(queue.ready) < reserved;) vigil.doze(0);
+    }
+  }
+  fence();
+}
+
 /// For the whole block. Every start is from a checkpoint; the host writes the first.
 WEFT_OUTLINED void restore(Incarnation incarnation) {
   ActorState& self = actor_state();
@@ -69,7 +84,7 @@ WEFT_OUTLINED void restore(Incarnation incarnation) {
     self.offset_ns = incarnation.host_time_ns - self.host_heard_ns;
     if (incarnation.has_forerunner) {
       sleep_ns(2 * self.setup.heartbeat_ns);
-      fence();  // The forerunner's requests to the network may be on another queue.
+      await_forerunners_requests();
     }
     self.checkpoint_copy = static_cast<std::uint8_t>(read_near<1>(self.setup.checkpoints).at[0]);
   }

@@ -93,9 +93,9 @@ WEFT_OUTLINED bool keep_lease(std::uint64_t blocked_on = 0) {
   if (static_cast<std::int32_t>(self.progress().errors - self.pulse.errors) > 0) {
     self.pulse.errors = self.progress().errors;
   }
-  write_near<4>(self.setup.report, {{words_of<1>(self.pulse).at[0], self.progress().handled,
-                                     self.replayed, self.duplicates}});
-  write_near<1>(self.setup.report + offsetof(Report, blocked_on), {{blocked_on}});
+  write_near<6>(self.setup.report, {{words_of<1>(self.pulse).at[0], self.progress().handled,
+                                     self.replayed, self.duplicates, self.progress().sent,
+                                     blocked_on | (self.is_replaying ? Report::kReplaying : 0)}});
   return true;
 }
 

@@ -57,8 +57,9 @@ class Barrier {
   WEFT_HOST_DEVICE Barrier(std::uint64_t word, unsigned parties, int home = 0)
       : word_(word), parties_(parties), home_(home) {}
 
-  /// The calling thread, warp or block arrives as number `party`, from 0. kActive says that all
-  /// came in time, and that the caller sees what they wrote before. All get the same answer.
+  /// The calling thread, warp or block arrives as number `party`: from 0, and each once. kActive
+  /// says that all came in time, and that the caller sees what they wrote before. All get the same
+  /// answer.
   template <Scope S = kThread>
   [[nodiscard]] WEFT_DEVICE BarrierState wait(unsigned party, std::uint64_t timeout_ns) const {
     device::Group<S>::sync();
@@ -95,6 +96,7 @@ class Barrier {
   [[nodiscard]] WEFT_DEVICE BarrierState arrive_and_wait(unsigned party,
                                                          std::uint64_t timeout_ns) const {
     constexpr unsigned kTurnsPerLook = 16;
+    if (party >= parties_) fail();
     const Word before = add((party == 0 ? kMostParties + 2 - parties_ : 1) * Word::kArrival);
     if (before.state() != BarrierState::kActive) return before.state();
     const unsigned parity = before.parity();

@@ -35,7 +35,10 @@ struct Deque {
     return size_from(top);
   }
   [[nodiscard]] WEFT_DEVICE unsigned size_from(std::uint64_t top) const {
-    const auto size = static_cast<std::int64_t>(read_word(bottom_address()) - top);
+    // Where a NIC's writes may linger, only a read through it is sure to follow the last claim.
+    const std::uint64_t address =
+        layer::network().needs_flush ? device::atomic_place(bottom_address(), 8) : bottom_address();
+    const auto size = static_cast<std::int64_t>(read_word(address) - top);
     return size < 0 ? 0 : static_cast<unsigned>(smaller<std::int64_t>(size, capacity));
   }
 

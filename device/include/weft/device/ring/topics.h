@@ -21,6 +21,9 @@ class Topic {
   /// 32-bit FNV-1a of the name.
   [[nodiscard]] WEFT_HOST_DEVICE std::uint32_t hash() const { return hashes_[0]; }
 
+  /// False for one that no Graph has made.
+  WEFT_HOST_DEVICE explicit operator bool() const { return levels_ != 0; }
+
  private:
   friend class Graph;
   friend struct detail::Subscriptions;

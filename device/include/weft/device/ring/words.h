@@ -36,17 +36,16 @@ WEFT_HOST_DEVICE T value_of(const Words<Count>& words) {
 
 /// The bytes from one pair of words to the next.
 inline constexpr unsigned kPacked = 16;
-/// A GPU makes such loads from one sector of 32 bytes one after the other, so a row that it polls
-/// is quicker with a sector for each pair. Only a GPU's own loads and stores take this stride.
+/// A GPU's loads from one sector of the host's memory cross PCIe one after the other, so there each
+/// pair gets its own 32 bytes. Fibers never take this stride.
 inline constexpr unsigned kSpread = 32;
 
 // Each word lands whole, in any order. `address` is a handle's, or a pointer to mapped memory of
 // the host. The `near` forms take none that only the network reaches.
 
 template <unsigned Count>
-WEFT_DEVICE void write_near(std::uint64_t address, const Words<Count>& words,
-                            unsigned stride = kPacked) {
-  layer::store_words<Count>(address, words.at, stride);
+WEFT_DEVICE void write_near(std::uint64_t address, const Words<Count>& words) {
+  layer::store_words<Count>(address, words.at);
 }
 
 template <unsigned Count>
@@ -57,10 +56,9 @@ WEFT_DEVICE Words<Count> read_near(std::uint64_t address, unsigned stride = kPac
 }
 
 template <unsigned Count>
-WEFT_DEVICE void write(std::uint64_t address, const Words<Count>& words,
-                       unsigned stride = kPacked) {
+WEFT_DEVICE void write(std::uint64_t address, const Words<Count>& words) {
   if (device::is_remote(address)) return device::store_remote(address, words);
-  write_near(address, words, stride);
+  write_near(address, words);
 }
 
 /// Unlike atomic_load(), it is no atomic to a NIC, which could undo the owner's store.

@@ -53,11 +53,14 @@ class Worker {
       layer::block_add(self.refused, 1);
       return outcome;
     }
-    self.own.stage(
-        place, {detail::words_of<kTaskArgumentBytes / 8>(arguments), self.clock.last + 1 + place,
-                detail::place_of(data, layer::heap_address(0), my_pe()),
-                static_cast<std::uint32_t>(data.bytes), static_cast<std::uint16_t>(priority),
-                self.number});
+    Clock clock = self.clock;
+    // Only ageing needs a truer time than the start of the round.
+    if (self.agenda.ageing_ns != 0) clock.tick(layer::now_ns() + self.offset_ns);
+    self.own.stage(place,
+                   {detail::words_of<kTaskArgumentBytes / 8>(arguments), clock.last + 1 + place,
+                    detail::place_of(data, layer::heap_address(0), my_pe()),
+                    static_cast<std::uint32_t>(data.bytes), static_cast<std::uint16_t>(priority),
+                    self.number});
     return outcome;
   }
 
@@ -101,10 +104,8 @@ WEFT_DEVICE void plan_round(const Pool& pool) {
   if (staged != 0) device::finish_requests();  // The fence that publishes them covers the rest.
   self.run = pool.ageing_ns == 0 ? self.own.take(layer::block_threads(), staged)
                                  : OwnDeque::Run{0, take_by_priority(staged)};
-  if (self.own.room() < pool.capacity / 2) self.own.look_at_top();
-  self.room = self.own.room() - self.agenda.size;
-  self.clock.last += staged;
   self.clock.tick(layer::now_ns() + self.offset_ns);
+  self.clock.last += staged;
   self.counts.run += self.run.count;
   if (++self.rounds % kRoundsPerRest == 0) layer::relax(0);  // So that thieves' fibers run.
 }
@@ -120,7 +121,7 @@ WEFT_DEVICE unsigned rob(const Deque& victim, Distance distance, unsigned most) 
   });
   self.counts.stolen[static_cast<unsigned>(distance)] += staged;
   if (staged != 0 && device::has_network()) fence();  // For what came to this PE by its NIC.
-  self.room = self.staged = staged;
+  self.staged = staged;
   return staged;
 }
 
@@ -144,11 +145,17 @@ __global__ void run_worker(Pool pool, Body body) {
     __syncthreads();
     const OwnDeque::Run run = self.run;
     if (run.count == 0 && find_tasks(pool, self.search, rob_one) == 0) break;
+    // Beside the tasks, so that it takes no time of its own.
+    const std::uint64_t top = rank == 0 ? read_near<1>(self.own.deque.top_address()).at[0] : 0;
     Task task;
     if (rank < run.count) {
       task =
           value_of<Task>(read_near<8>(pool.ageing_ns == 0 ? self.own.deque.slot(run.first + rank)
                                                           : (self.agenda.chosen + rank).address()));
+    }
+    if (rank == 0) {
+      self.own.top = top;
+      self.room = self.own.room() - self.agenda.size;
     }
     __syncthreads();  // New tasks go to the same slots.
     if (rank < run.count) body(worker, task);

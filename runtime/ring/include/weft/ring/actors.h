@@ -50,8 +50,9 @@ class [[gnu::visibility("default")]] Actors {
   Actors(Pe& pe, const Graph& graph, const ActorOptions& options = {});
   Actors(const Actors&) = delete;
   Actors& operator=(const Actors&) = delete;
-  /// Halts them, and frees nothing: Pe::free() takes memory().
-  ~Actors();
+  /// As halt(), but it throws nothing while another exception unwinds. It frees nothing: Pe::free()
+  /// takes memory().
+  ~Actors() noexcept(false);
 
   /// Returns once this PE's actors all run. After stop() or halt() they go on where they were.
   void start();

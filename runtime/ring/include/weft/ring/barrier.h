@@ -1,5 +1,6 @@
 #pragma once
 // Makes the barriers that kernels wait in, and starts kernels that wait for each other.
+#include <algorithm>
 #include <functional>
 #include <string>
 #include <vector>
@@ -17,6 +18,13 @@ template <Reach Where>
   if (parties == 0 || parties > kMostParties) {
     throw InputError("a barrier takes 1 to " + std::to_string(kMostParties) + " parties, not " +
                      std::to_string(parties));
+  }
+  if constexpr (Where == Reach::kJob) {
+    const std::vector<unsigned> all = pe.all_gather(std::vector{parties});
+    if (const auto [least, most] = std::ranges::minmax(all); least != most) {
+      throw InputError("one PE gives a barrier " + std::to_string(least) + " parties and another " +
+                       std::to_string(most) + "; each must count those of the whole job");
+    }
   }
   return {pe.allocate<std::uint64_t>(1).address(), parties};
 }
