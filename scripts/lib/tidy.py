@@ -12,6 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
+USUAL_HEADERS = Path(__file__).with_name("tidy_headers.h")
 LLVM_HEADERS = Path("/usr/lib/llvm-19/include")
 
 
@@ -29,13 +30,21 @@ def own_commands(build: Path) -> dict[Path, dict[str, str]]:
 def build_plugin(build: Path) -> list[str]:
     """Returns the flags that load it. Without LLVM's headers the checks are the same, but slow."""
     source, plugin = Path(__file__).with_name("tidy_scope.cpp"), build / "tidy-scope.so"
-    if not (LLVM_HEADERS / "clang-tidy").is_dir():
+    if not (LLVM_HEADERS / "clang").is_dir():
         print("No libclang-19-dev, so clang-tidy takes three times as long", flush=True)
         return []
     if not plugin.exists() or plugin.stat().st_mtime < source.stat().st_mtime:
         flags = ["-std=c++17", "-shared", "-fPIC", "-isystem", str(LLVM_HEADERS)]
         subprocess.run(["g++", *flags, str(source), "-o", str(plugin)], check=True)
-    return [f"--load={plugin}", "--checks=weft-own-code-only"]
+    return [f"--load={plugin}"]
+
+
+def precompile(folder: Path) -> list[str]:
+    """Returns the flags that load the usual system headers, which halves the time."""
+    header, flags = folder / "usual.pch", ["-std=c++20", "-O2", "-fPIC", "-DFMT_SHARED"]
+    command = ["clang++-19", *flags, "-x", "c++-header", "-fpch-instantiate-templates"]
+    subprocess.run([*command, str(USUAL_HEADERS), "-o", str(header)], check=True)
+    return [f"--extra-arg={flag}" for flag in (*flags, "-include-pch", header)]
 
 
 def is_clean(flags: list[str], file: Path) -> bool:
@@ -54,9 +63,15 @@ def main() -> int:
     files = [Path(name).resolve() for name in sys.argv[2:]] or list(commands)
     with tempfile.TemporaryDirectory() as database:
         Path(database, "compile_commands.json").write_text(json.dumps(list(commands.values())))
-        flags = ["-p", database, *build_plugin(build)]
         with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-            clean = sum(pool.map(lambda file: is_clean(flags, file), files))
+            precompiled = pool.submit(precompile, Path(database))
+            flags = ["-p", database, *build_plugin(build)]
+
+            def check(file: Path) -> bool:
+                is_hosted = "-fno-exceptions" not in commands.get(file, {}).get("command", "")
+                return is_clean(flags + (precompiled.result() if is_hosted else []), file)
+
+            clean = sum(pool.map(check, files))
     print(f"{clean} of {len(files)} files are clean")
     return 0 if files and clean == len(files) else 1
 

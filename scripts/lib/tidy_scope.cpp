@@ -1,39 +1,43 @@
-// A plug-in that keeps clang-tidy's checks out of system headers. It never reports anything there,
-// but looking takes most of its time.
-#include <clang-tidy/ClangTidyCheck.h>
-#include <clang-tidy/ClangTidyModule.h>
-#include <clang-tidy/ClangTidyModuleRegistry.h>
+// A plug-in that keeps clang-tidy out of system headers. It hides what it finds there, but looking
+// takes most of its time.
+#include <clang/AST/ASTConsumer.h>
+#include <clang/AST/ASTContext.h>
+#include <clang/Basic/SourceManager.h>
+#include <clang/Frontend/FrontendPluginRegistry.h>
+
+#include <memory>
+#include <string>
+#include <vector>
 
 namespace {
 
-namespace tidy = clang::tidy;
-using clang::ast_matchers::MatchFinder;
-
-class OwnCodeOnly final : public tidy::ClangTidyCheck {
- public:
-  using ClangTidyCheck::ClangTidyCheck;
-
-  void registerMatchers(MatchFinder* finder) override {
-    finder->addMatcher(clang::ast_matchers::translationUnitDecl(), this);
-  }
-
-  // The translation unit is matched before anything in it is visited.
-  void check(const MatchFinder::MatchResult& result) override {
+class OwnCodeOnly final : public clang::ASTConsumer {
+  void HandleTranslationUnit(clang::ASTContext& context) override {
     std::vector<clang::Decl*> own;
-    for (clang::Decl* each : result.Context->getTranslationUnitDecl()->decls()) {
+    // Not decls(), which would read in all of a precompiled header.
+    for (clang::Decl* each : context.getTranslationUnitDecl()->noload_decls()) {
       const clang::SourceLocation place = each->getLocation();
-      if (place.isValid() && !result.SourceManager->isInSystemHeader(place)) own.push_back(each);
+      if (place.isValid() && !context.getSourceManager().isInSystemHeader(place))
+        own.push_back(each);
     }
-    result.Context->setTraversalScope(own);
+    context.setTraversalScope(own);
   }
 };
 
-struct Module final : tidy::ClangTidyModule {
-  void addCheckFactories(tidy::ClangTidyCheckFactories& factories) override {
-    factories.registerCheck<OwnCodeOnly>("weft-own-code-only");
+/// It is no check of clang-tidy's, since some of those walk the whole tree before another can act.
+class Action final : public clang::PluginASTAction {
+  std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& /*compiler*/,
+                                                        llvm::StringRef /*file*/) override {
+    return std::make_unique<OwnCodeOnly>();
   }
+  bool ParseArgs(const clang::CompilerInstance& /*compiler*/,
+                 const std::vector<std::string>& /*arguments*/) override {
+    return true;
+  }
+  ActionType getActionType() override { return AddBeforeMainAction; }
 };
 
-const tidy::ClangTidyModuleRegistry::Add<Module> kRegistration("weft", "Weft's plug-in");
+const clang::FrontendPluginRegistry::Add<Action> kRegistration("weft-own-code-only",
+                                                               "Skips system headers");
 
 }  // namespace
