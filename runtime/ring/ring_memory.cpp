@@ -15,6 +15,7 @@ RingMemory::RingMemory(Pe& pe, const Wiring& wiring, const Wiring::Compiled& tab
     const Setup fixed = setup_of(*actor);
     std::memcpy(&image[Wiring::kMeetingBytes + actor->index * sizeof fixed], &fixed, sizeof fixed);
     std::vector<Link> links;
+    links.reserve(actor->inputs.size() + 2 * actor->queues.size());
     for (const Edge& edge : actor->inputs) links.push_back(link_of(edge, edge.from));
     for (const Address peer : actor->queues) {
       links.push_back(link_of({actor->address, peer, Priority::kNormal}, peer));

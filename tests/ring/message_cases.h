@@ -36,19 +36,17 @@ inline void full_rings_hold_the_host_back_and_lose_nothing(Pe& pe) {
   constexpr Word kCount = 40;
   ring::Actors actors(pe, echoes(pe), {.depth = 4});
   Word sent = 0;
-  const auto try_next = [&] {
-    return sent < kCount && actors.try_send(pe.rank(), Numbered::of(sent), ~sent) && ++sent != 0;
+  const auto fill = [&] {
+    while (sent < kCount && actors.try_send(pe.rank(), Numbered::of(sent), ~sent)) ++sent;
   };
-  while (try_next()) {
-  }
+  fill();
   expect(pe, sent == 4, "a ring takes its depth and no more");
   expect_refusal(pe, "is full, with 4 messages", [&] { actors.send(pe.rank(), 0); });
   actors.start();
   for (Word got = 0; got < kCount; ++got) {
-    while (try_next()) {
-    }
+    fill();
     expect(pe, sent <= got + 8, "two rings hold at most twice the depth");
-    if (sent == got) actors.send(pe.rank(), Numbered::of(got), ~sent++);
+    for (; sent == got; ++sent) actors.send(pe.rank(), Numbered::of(sent), ~sent);
     const Message message = actors.receive();
     expect(pe, message.as<Numbered>().is(got) && message.tag == static_cast<unsigned>(~got),
            "message " + std::to_string(got) + " comes back whole");

@@ -178,7 +178,8 @@ class Hooks {
   /// One turn of a polling loop: lets other threads run and time pass.
   virtual void pause(Thread& thread) = 0;
 
-  /// Lets `ns` pass. A turn of a wait for `thread.network_peer`, first or not, may end sooner.
+  /// Lets `ns` pass. A turn of a wait for `thread.network_peer`, first or not, may end sooner. With
+  /// no peer and not first, it is a turn of a wait that keeps its own time and needs no limit.
   virtual void doze(Thread& thread, unsigned ns, bool is_first) = 0;
 
   /// The back end's clock. Never suspends.

@@ -14,7 +14,6 @@
 namespace weft::ring {
 
 /// One of the actor's threads may use it at a time, with __syncthreads() between two.
-// NOLINTBEGIN(readability-convert-member-functions-to-static): only a handler has one.
 class Context {
  public:
   /// Sends at most 64 bytes, and waits while the ring is full. They arrive once, after all that
@@ -76,7 +75,6 @@ class Context {
   /// told.
   WEFT_DEVICE void crash() { detail::actor_state().end(); }
 };
-// NOLINTEND(readability-convert-member-functions-to-static)
 
 namespace detail {
 

@@ -115,7 +115,10 @@ struct OwnDeque {
     std::uint64_t first = bottom;
     if (top >= bottom) {  // A thief that saw the old bottom can still claim the top one, no more.
       first = top;
-      if (top < old_bottom && !deque.claim(top++)) ++first;
+      if (top < old_bottom) {
+        if (!deque.claim(top)) ++first;
+        ++top;
+      }
       set_bottom(top);
     }
     return {first, static_cast<unsigned>(old_bottom + staged - first)};

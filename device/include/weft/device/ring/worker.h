@@ -36,38 +36,50 @@ WEFT_DEVICE WorkerState& worker_state() {
 
 }  // namespace detail
 
-// NOLINTBEGIN(readability-convert-member-functions-to-static): only a task has one.
+/// What a task has of its worker. It keeps this round's facts in registers.
 class Worker {
  public:
+  WEFT_DEVICE explicit Worker(const detail::WorkerState& state)
+      : own_(state.own),
+        clock_(state.clock),
+        room_(state.room),
+        number_(state.number),
+        has_ageing_(state.agenda.ageing_ns != 0) {}
+
   /// Makes a task, with at most 40 bytes of arguments. It runs once, on any worker of the job, and
   /// sees what the caller wrote before. Thieves see it once this round is over.
   template <class T>
   [[nodiscard]] WEFT_DEVICE Spawn spawn(const T& arguments, unsigned priority = 0,
-                                        const TaskData& data = {}) {
+                                        const TaskData& data = {}) const {
     namespace layer = device::layer;
-    detail::WorkerState& self = detail::worker_state();
+    detail::WorkerState& state = detail::worker_state();
     Spawn outcome = detail::check_task(priority, data);
-    const unsigned place = outcome == Spawn::kQueued ? layer::block_add(self.staged, 1) : 0;
-    if (outcome == Spawn::kQueued && place >= self.room) outcome = Spawn::kNoRoom;
+    const unsigned place = outcome == Spawn::kQueued ? layer::block_add(state.staged, 1) : 0;
+    if (outcome == Spawn::kQueued && place >= room_) outcome = Spawn::kNoRoom;
     if (outcome != Spawn::kQueued) {
-      layer::block_add(self.refused, 1);
+      layer::block_add(state.refused, 1);
       return outcome;
     }
-    Clock clock = self.clock;
+    Clock clock = clock_;
     // Only ageing needs a truer time than the start of the round.
-    if (self.agenda.ageing_ns != 0) clock.tick(layer::now_ns() + self.offset_ns);
-    self.own.stage(place,
-                   {detail::words_of<kTaskArgumentBytes / 8>(arguments), clock.last + 1 + place,
-                    detail::place_of(data, layer::heap_address(0), my_pe()),
-                    static_cast<std::uint32_t>(data.bytes), static_cast<std::uint16_t>(priority),
-                    self.number});
+    if (has_ageing_) clock.tick(layer::now_ns() + state.offset_ns);
+    own_.stage(place, {detail::words_of<kTaskArgumentBytes / 8>(arguments), clock.last + 1 + place,
+                       detail::place_of(data, layer::heap_address(0), my_pe()),
+                       static_cast<std::uint32_t>(data.bytes), static_cast<std::uint16_t>(priority),
+                       number_});
     return outcome;
   }
 
   /// In the job: PE p has those from p times the pool's `workers` on.
-  [[nodiscard]] WEFT_DEVICE unsigned number() const { return detail::worker_state().number; }
+  [[nodiscard]] WEFT_DEVICE unsigned number() const { return number_; }
+
+ private:
+  detail::OwnDeque own_;
+  Clock clock_;
+  unsigned room_;
+  std::uint16_t number_;
+  bool has_ageing_;
 };
-// NOLINTEND(readability-convert-member-functions-to-static)
 
 namespace detail {
 
@@ -140,7 +152,7 @@ __global__ void run_worker(Pool pool, Body body) {
     return rob<Steal>(victim, distance, pool.steal_batch);
   };
   if (rank == 0) begin_work(pool);
-  for (Worker worker;;) {
+  for (;;) {
     if (rank == 0) plan_round(pool);
     __syncthreads();
     const OwnDeque::Run run = self.run;
@@ -158,7 +170,7 @@ __global__ void run_worker(Pool pool, Body body) {
       self.room = self.own.room() - self.agenda.size;
     }
     __syncthreads();  // New tasks go to the same slots.
-    if (rank < run.count) body(worker, task);
+    if (Worker worker(self); rank < run.count) body(worker, task);
     __syncthreads();
   }
   if constexpr (requires { body.finish(); }) body.finish();
