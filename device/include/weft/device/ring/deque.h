@@ -81,10 +81,10 @@ struct OwnDeque {
     unsigned count;
   };
 
-  /// How many may be staged. It errs on the safe side.
-  [[nodiscard]] WEFT_DEVICE unsigned room() const {
-    return deque.capacity - static_cast<unsigned>(bottom - top);
-  }
+  /// Thieves may have taken some since the last look.
+  [[nodiscard]] WEFT_DEVICE unsigned size() const { return static_cast<unsigned>(bottom - top); }
+  /// How many may be staged.
+  [[nodiscard]] WEFT_DEVICE unsigned room() const { return deque.capacity - size(); }
   WEFT_DEVICE void look_at_top() { top = read_near<1>(deque.top_address()).at[0]; }
 
   [[nodiscard]] WEFT_DEVICE Task task_at(std::uint64_t index) const {
@@ -109,7 +109,7 @@ struct OwnDeque {
     }
     const std::uint64_t old_bottom = bottom;
     if (old_bottom == top) return {old_bottom, staged};
-    set_bottom(old_bottom - smaller(wanted - staged, static_cast<unsigned>(old_bottom - top)));
+    set_bottom(old_bottom - smaller(wanted - staged, size()));
     deque.order();
     look_at_top();
     std::uint64_t first = bottom;

@@ -47,7 +47,7 @@ class Worker {
         has_ageing_(state.agenda.ageing_ns != 0) {}
 
   /// Makes a task, with at most 40 bytes of arguments. It runs once, on any worker of the job, and
-  /// sees what the caller wrote before. Thieves see it once this round is over.
+  /// sees what the caller wrote before.  Thieves see it no sooner than this round's end.
   template <class T>
   [[nodiscard]] WEFT_DEVICE Spawn spawn(const T& arguments, unsigned priority = 0,
                                         const TaskData& data = {}) const {
@@ -112,10 +112,17 @@ WEFT_DEVICE void plan_round(const Pool& pool) {
   constexpr unsigned kRoundsPerRest = 64;
   WorkerState& self = worker_state();
   const unsigned staged = smaller(self.staged, self.room);
-  self.staged = 0;
-  if (staged != 0) device::finish_requests();  // The fence that publishes them covers the rest.
-  self.run = pool.ageing_ns == 0 ? self.own.take(layer::block_threads(), staged)
-                                 : OwnDeque::Run{0, take_by_priority(staged)};
+  const unsigned wanted = layer::block_threads();
+  if (pool.ageing_ns == 0 && staged >= wanted && staged - wanted <= self.own.size()) {
+    // While thieves see half of its tasks or more, the rest stay staged, which takes no fence.
+    self.staged = staged - wanted;
+    self.run = {self.own.bottom + self.staged, wanted};
+  } else {
+    self.staged = 0;
+    if (staged != 0) device::finish_requests();  // The fence that publishes them covers the rest.
+    self.run = pool.ageing_ns == 0 ? self.own.take(wanted, staged)
+                                   : OwnDeque::Run{0, take_by_priority(staged)};
+  }
   self.clock.tick(layer::now_ns() + self.offset_ns);
   self.clock.last += staged;
   self.counts.run += self.run.count;
