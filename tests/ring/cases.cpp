@@ -33,6 +33,7 @@ const std::array kCases = std::to_array<Case>({
     {"SeededStallsChangeNothing", a_failed_kernel_is_replaced_and_changes_nothing<Harm::kStall, 6>},
     {"AWholeBlockRecovers", a_failed_kernel_is_replaced_and_changes_nothing<Harm::kStall, 30, 70>},
     {"DuplicatesNeverReachTheHost", duplicates_never_reach_the_host},
+    {"AKernelThatWakesTooLateSendsNothing", a_kernel_that_wakes_too_late_sends_nothing},
     {"ErrorsLeadThroughAllFiveStates", errors_lead_through_all_five_states},
     {"RestartsThatGetFurtherHaveNoLimit", restarts_that_get_further_have_no_limit},
     {.name = "AMessageKillsEverySuccessor",

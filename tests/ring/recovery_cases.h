@@ -39,9 +39,11 @@ struct Merger {
     if (threadIdx.x != Threads - 1) return;
     Word sum = 0;
     for (const Word state : states) sum += state;
-    context.send(auditor, Said{message.sender, number, sum}, 0);
-    mishap.strike(context, ++count);
-    context.send(auditor, Said{message.sender, number, sum}, 1);
+    ++count;
+    for (unsigned tag = 0; tag < 2; ++tag) {
+      if (tag != count % 2) mishap.strike(context, count);  // Before either send, in turn.
+      context.send(auditor, Said{message.sender, number, sum}, tag);
+    }
   }
 
   Address auditor;
@@ -109,6 +111,7 @@ void a_failed_kernel_is_replaced_and_changes_nothing(Pe& pe) {
 /// Its start() is all of its work, so a successor must go through all of it again.
 struct Spout {
   WEFT_DEVICE void start(Context& context) const {
+    if (context.restarts() == 0) sleep_ns(stall_ns);
     for (Word number = 0; number < 24; ++number) {
       if (number == 17 && context.restarts() == 0) context.crash();
       context.send(kHost, Numbered::of(number));
@@ -118,11 +121,13 @@ struct Spout {
     for (unsigned i = 0; i < message.tag; ++i) context.report_error();
     if (message.as<bool>()) context.crash();
   }
+
+  Word stall_ns = 0;
 };
 
-inline ring::Graph one_spout() {
+inline ring::Graph one_spout(const Spout& spout = {}) {
   ring::Graph graph;
-  graph.add(0, "spout", 0, Spout{});
+  graph.add(0, "spout", 0, spout);
   graph.connect(0, kHost);
   graph.connect(kHost, 0);
   return graph;
@@ -141,6 +146,17 @@ inline void duplicates_never_reach_the_host(Pe& pe) {
   actors.stop();
   if (pe.rank() != 0) return;
   expect(pe, !actors.try_receive() && actors.status(0).duplicates >= 13, "the rest are left out");
+}
+
+/// It wakes when all is over, and its first message would pass for the host's 25th.
+inline void a_kernel_that_wakes_too_late_sends_nothing(Pe& pe) {
+  const ring::ActorOptions options = watchful(pe, 4);
+  ring::Actors actors(pe, one_spout({10 * options.health->grace_ns}), options);
+  actors.start();
+  if (pe.rank() == 0) take_from_spout(pe, actors);
+  actors.stop();
+  if (pe.rank() != 0) return;
+  expect(pe, actors.status(0).restarts > 0 && !actors.try_receive(), "no more comes");
 }
 
 inline void errors_lead_through_all_five_states(Pe& pe) {
