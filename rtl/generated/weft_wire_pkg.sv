@@ -38,15 +38,15 @@ package weft_wire_pkg;
     logic [4:0] kind;
   } piece_t;
 
-  localparam int unsigned NumTypes = 11;
+  localparam int unsigned NumTypes = 13;
   localparam int unsigned RequestWords = 19;
 
   // Sets of types: bit n stands for code n.
-  localparam logic [31:0] KnownTypes = 32'hffe;
-  localparam logic [31:0] ResponseTypes = 32'hbc0;
-  localparam logic [31:0] UrgentTypes = 32'hcfc;
+  localparam logic [31:0] KnownTypes = 32'h3ffe;
+  localparam logic [31:0] ResponseTypes = 32'h2bc0;
+  localparam logic [31:0] UrgentTypes = 32'h3cfc;
 
   // Header and payload words, by code.
   localparam logic [31:0][7:0] PacketWords =
-      256'h00_00_00_00_00_00_00_00_00_00_00_00_00_00_00_00_00_00_00_00_01_05_05_11_03_03_03_03_07_07_13_00;
+      256'h00_00_00_00_00_00_00_00_00_00_00_00_00_00_00_00_00_00_01_03_01_05_05_11_03_03_03_03_07_07_13_00;
 endpackage

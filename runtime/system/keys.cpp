@@ -16,8 +16,8 @@ using Words = std::vector<std::string>;
 
 struct Key {
   std::string_view name;
-  std::variant<unsigned*, std::uint64_t*, Transport*, Doorbell*, NicProvider*, NicFault*, Words*,
-               std::string*>
+  std::variant<unsigned*, std::uint64_t*, Transport*, Doorbell*, NicProvider*, NicFault*, Fill*,
+               Words*, std::string*>
       member;
   Dimension dimension = Dimension::kCount;
   std::uint64_t least = 0;
@@ -63,6 +63,7 @@ std::vector<Key> keys_of(System& s) {
       {"buffers.urgent_packets", &s.buffers.urgent_packets, kCount, 1, 4096},
       {"pool.window_cycles", &s.pool.window_cycles, kCycles, 0, 1023},
       {"sequence.urgent", &s.sequence.urgent},
+      {"coherence.invalidate_percent", &s.coherence.invalidate_percent, kCount, 0, 100},
       {"ibgda.doorbell", &s.ibgda.doorbell},
       {"nic.provider", &s.nic.provider},
       {"nic.queues_per_peer", &s.nic.queues_per_peer, kCount, 1, 256},
@@ -86,6 +87,8 @@ std::vector<Key> keys_of(System& s) {
       {"gpu.compute_units", &gpu.compute_units, kCount, 1, 256},
       {"gpu.threads_per_unit", &gpu.threads_per_unit, kCount, kWarpThreads, 2048},
       {"gpu.miss_registers", &gpu.miss_registers, kCount, 1, 1024},
+      {"gpu.fill", &gpu.fill},
+      {"gpu.prefetch_lines", &gpu.prefetch_lines, kCount, 0, 8},
       {"gpu.walkers", &gpu.walkers, kCount, 1, 256},
       {"gpu.walk_cache_entries", &gpu.walk_cache_entries, kCount, 1, 4096},
       {"gpu.launch_latency", &gpu.launch_latency_ns, kTime, 0, kGiga},
@@ -108,6 +111,7 @@ std::vector<Key> keys_of(System& s) {
 Words names_of(Transport /*unused*/) { return {"auto", "direct", "ibgda", "proxy"}; }
 Words names_of(Doorbell /*unused*/) { return {"auto", "gpu", "cpu"}; }
 Words names_of(NicProvider /*unused*/) { return {"auto", "verbs", "mpi", "model"}; }
+Words names_of(Fill /*unused*/) { return {"line", "sector"}; }
 Words names_of(NicFault /*unused*/) { return {"none", "bad-key", "dead-link", "stall"}; }
 
 /// Takes a list as TOML spells it too, since people paste that after --set.
@@ -196,10 +200,10 @@ struct Mechanism {
   bool Craft::* on;
 };
 
-constexpr Mechanism kMechanisms[] = {{"stitch", &Craft::stitch},
-                                     {"pool", &Craft::pool},
-                                     {"trim", &Craft::trim},
-                                     {"sequence", &Craft::sequence}};
+constexpr Mechanism kMechanisms[] = {{"stitch", &Craft::stitch}, {"pool", &Craft::pool},
+                                     {"trim", &Craft::trim},     {"sequence", &Craft::sequence},
+                                     {"pack", &Craft::pack},     {"adapt", &Craft::adapt},
+                                     {"urgent", &Craft::urgent}};
 
 }  // namespace
 
@@ -264,17 +268,18 @@ void check_system(const System& system) {
 Craft parse_craft(std::string_view text) {
   const Words words = split_list(text);
   if (words == Words{"all"}) return Craft::all();
+  if (words == Words{"best"}) return Craft::best();
   if (words == Words{"none"}) return {};
   const auto refuse = [](std::string_view word) {
     Words names;
     for (const Mechanism& mechanism : kMechanisms) names.emplace_back(mechanism.name);
-    return InputError(fmt::format("{} is not a mechanism; use all, none, or some of {}",
+    return InputError(fmt::format("{} is not a mechanism; use all, best, none, or some of {}",
                                   in_quotes(word), join(names, ",")));
   };
   if (words.empty()) throw refuse(text);
   Craft craft;
   for (const std::string& word : words) {
-    if (word == "all" || word == "none") {
+    if (word == "all" || word == "best" || word == "none") {
       throw InputError(
           fmt::format("'{}' stands alone; use it or a list of mechanisms, not both", word));
     }
@@ -287,6 +292,7 @@ Craft parse_craft(std::string_view text) {
 
 std::string to_string(Craft craft) {
   if (craft == Craft::all()) return "all";
+  if (craft == Craft::best()) return "best";
   Words names;
   for (const Mechanism& mechanism : kMechanisms) {
     if (craft.*mechanism.on) names.emplace_back(mechanism.name);

@@ -22,11 +22,11 @@ struct Row {
 constexpr std::array<Row, 8> kRows{{
     // name    clusters GPUs flit local trunk queue packets urgent replay
     {"netcrafter",   2,   2,  16,  128,   16, 1024,     64,    16,    96},
-    {"smallest",     2,   2,   8,   64,    8,  110,      1,     1,     2},
+    {"smallest",     2,   2,   8,   64,    8,  130,      1,     1,     2},
     {"odd",          3,   1,  32,   64,   16,  157,      5,     3,    13},
     {"four-ports",   2,   1,   8,  256,   16,  331,      2,     7,    64},
     {"two-lanes",    2,   3,  16,   64,   32,  200,      8,     1,    31},
-    {"cramped",      3,   5,  16,   64,   16,  110,      1,     1,     2},
+    {"cramped",      3,   5,  16,   64,   16,  130,      1,     1,     2},
     {"local-rate",   2,   2,  32,  128,  128, 2048,    127,   127,   127},
     {"largest",      4,   8,  16,   64,   16, 1024,     16,     4,    48},
 }};

@@ -186,8 +186,8 @@ TEST(Shape, ImpossibleOnesAreRefusedWithTheKey) {
   expect_refused("clusters is 5", [](System& s) { s.clusters = 5; });
   expect_refused("gpus_per_cluster is 9", [](System& s) { s.gpus_per_cluster = 9; });
   expect_refused("flit_bytes is 64", [](System& s) { s.flit_bytes = 64; });
-  expect_refused("queue_entries is 54, but must be 55 to 65536",
-                 [](System& s) { s.trunk.queue_entries = 54; });
+  expect_refused("queue_entries is 64, but must be 65 to 65536",
+                 [](System& s) { s.trunk.queue_entries = 64; });
   expect_refused("buffers.packets is 128", [](System& s) { s.buffers.packets = 128; });
   expect_refused("local.bandwidth", [](System& s) { s.local.bytes_per_second *= 3; });
   expect_refused("trunk.bandwidth", [](System& s) { s.trunk.bytes_per_second *= 9; });

@@ -105,7 +105,7 @@ TEST_F(Assertions, FireOnAnAcknowledgementOfNothing) {
 
 TEST_F(Assertions, FireOnAFlitOfNoType) {
   start_lane();
-  say(/*message=*/0, 0, {code_of(PacketType::kInvalidate)});
+  say(/*message=*/0, 0, {code_of(PacketType::kDowngrade)});
   EXPECT_THAT(failure, EndsWith("first_flit_has_a_type failed"));
 }
 

@@ -19,8 +19,8 @@ enum class PacketType : std::uint8_t {
   kTrimmedResponse = 9,
   kSignal = 10,
   kWriteResponse = 11,
-  kInvalidate = 12,  // Reserved.
-  kInvalidateResponse = 13,  // Reserved.
+  kInvalidate = 12,
+  kInvalidateResponse = 13,
   kDowngrade = 14,  // Reserved.
   kDowngradeResponse = 15,  // Reserved.
   kPiece = 31,
@@ -55,6 +55,7 @@ inline constexpr Field kError{30, 1};
 inline constexpr Field kUrgent{31, 1};
 inline constexpr Field kAddress{32, 48};
 inline constexpr Field kByteMask{80, 16};
+inline constexpr Field kRefetch{80, 1};
 inline constexpr Field kOperation{80, 4};
 inline constexpr Field kWide{84, 1};
 inline constexpr Field kPieceType{0, 5};
@@ -72,7 +73,7 @@ struct TypeInfo {
 };
 
 /// The types that a switch carries have the codes 1 to kNumTypes.
-inline constexpr unsigned kNumTypes = 11;
+inline constexpr unsigned kNumTypes = 13;
 inline constexpr unsigned kMaxWords = 19;
 
 /// By code. A code that is not carried has no name.
@@ -89,6 +90,8 @@ inline constexpr std::array<TypeInfo, 32> kTypes{{
     {"trimmed_response", 1, 5, true, false, PacketType::kNone},
     {"signal", 3, 5, false, true, PacketType::kWriteResponse},
     {"write_response", 1, 1, true, true, PacketType::kNone},
+    {"invalidate", 3, 3, false, true, PacketType::kInvalidateResponse},
+    {"invalidate_response", 1, 1, true, true, PacketType::kNone},
 }};
 
 }  // namespace weft::wire

@@ -52,6 +52,7 @@ struct Packet {
   [[nodiscard]] Operation operation() const {
     return static_cast<Operation>(get(field::kOperation));
   }
+  [[nodiscard]] bool refetch() const { return get(field::kRefetch) != 0; }
   [[nodiscard]] bool wide() const { return get(field::kWide) != 0; }
 
   void set_type(PacketType type) { set(field::kType, static_cast<unsigned>(type)); }
@@ -70,6 +71,7 @@ struct Packet {
   void set_operation(Operation operation) {
     set(field::kOperation, static_cast<unsigned>(operation));
   }
+  void set_refetch(bool refetch) { set(field::kRefetch, refetch ? 1 : 0); }
   void set_wide(bool wide) { set(field::kWide, wide ? 1 : 0); }
 
   [[nodiscard]] bool is_response() const { return info(type()).response; }

@@ -5,6 +5,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "weft/device/types.h"
 #include "weft/runtime/paths.h"
@@ -40,6 +41,8 @@ struct JobResult {
   ClockKind clock = ClockKind::kWall;
   /// Figures by dotted result key, such as "cycles" or "trunk.flits".
   std::map<std::string, std::uint64_t> metrics;
+  /// Likewise, for those that are lists.
+  std::map<std::string, std::vector<std::uint64_t>> series{};
 };
 
 /// Which compiler's build of a program a back end runs.

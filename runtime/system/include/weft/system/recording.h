@@ -9,6 +9,7 @@ namespace weft {
 struct Recording {
   std::string waves_prefix;  ///< Switch n's signals go to `waves_prefix`.n.fst.
   std::string trace_path;
+  std::string accesses_path{};  ///< The whole run's, as a CSV that `weft run trace` replays.
 
   /// The cycles that both cover. The switches boot before cycle 0.
   std::int64_t first_cycle = std::numeric_limits<std::int64_t>::min();

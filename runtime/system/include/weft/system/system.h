@@ -11,10 +11,25 @@ struct Craft {
   bool pool = false;  ///< Acts only with `stitch`.
   bool trim = false;
   bool sequence = false;
+  bool pack = false;   ///< Leaves no holes, so `stitch` and `pool` have nothing to do.
+  bool adapt = false;  ///< Acts on `trim` and `pool`.
+  bool urgent = false;
 
+  /// The four of the NetCrafter paper.
   static constexpr Craft all() { return {true, true, true, true}; }
+
+  /// What docs/study.md recommends.
+  static constexpr Craft best();
+
   friend bool operator==(const Craft&, const Craft&) = default;
 };
+
+constexpr Craft Craft::best() {
+  return {.trim = true, .sequence = true, .pack = true, .adapt = true, .urgent = true};
+}
+
+/// What a read that needs one sector of a line brings into the L1, unless a switch trims it.
+enum class Fill : std::uint8_t { kLine, kSector };
 
 /// How bytes reach a peer.
 enum class Transport : std::uint8_t { kAuto, kDirect, kIbgda, kProxy };
@@ -71,6 +86,11 @@ struct System {
 
   struct Sequence {
     std::vector<std::string> urgent = {"walk_request", "walk_response"};  ///< Packet types.
+  };
+
+  /// Synthetic traffic, which stands for a protocol that the GPUs do not have.
+  struct Coherence {
+    unsigned invalidate_percent = 0;  ///< Invalidations for each 100 other requests.
   };
 
   struct Ibgda {
@@ -136,6 +156,8 @@ struct System {
     unsigned threads_per_unit = 256;  ///< Resident at once.
     Cache l1 = {.size_bytes = 64U << 10U, .ways = 16, .latency_cycles = 20};
     unsigned miss_registers = 32;
+    Fill fill = Fill::kLine;
+    unsigned prefetch_lines = 0;  ///< That follow a line which missed in the L1.
     Cache l2 = {.size_bytes = 4U << 20U, .ways = 16, .latency_cycles = 100};
     Dram dram;
     Tlb l1_tlb = {.entries = 32, .latency_cycles = 1};
@@ -156,6 +178,7 @@ struct System {
   Buffers buffers;
   Pool pool;
   Sequence sequence;
+  Coherence coherence;
   Ibgda ibgda;
   Nic nic;
   Dispatch dispatch;
