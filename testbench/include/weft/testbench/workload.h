@@ -58,6 +58,7 @@ struct Workload {
   bool reads_matrix = false;      ///< Takes --input.
   bool has_answer = false;        ///< Takes --output.
   bool is_opt_in = false;         ///< A regression runs it only on request.
+  bool is_in_paper = false;       ///< One of the NetCrafter paper's 15.
   bool needs_payloads = true;     ///< If not, it takes --no-payloads.
   std::span<const Flag> flags{};
 
