@@ -78,13 +78,18 @@ Status SwitchDriver::set_policy(const Policy& policy) {
   if (!identified()) return Status::kNotIdentified;
   const std::uint32_t craft =
       flag(regs::craft::kStitch, policy.stitch) | flag(regs::craft::kPool, policy.pool) |
-      flag(regs::craft::kTrim, policy.trim) | flag(regs::craft::kSequencing, policy.sequence);
+      flag(regs::craft::kTrim, policy.trim) | flag(regs::craft::kSequencing, policy.sequence) |
+      flag(regs::craft::kPack, policy.pack) | flag(regs::craft::kAdapt, policy.adapt) |
+      flag(regs::craft::kUrgent, policy.urgent);
   if ((craft & ~identity_.mechanisms) != 0) return Status::kNoSuchMechanism;
   if (policy.window_cycles > regs::pool::kWindowCycles.max()) return Status::kWindowTooLong;
-  if ((policy.urgent_types & ~possible_urgent_types()) != 0) return Status::kTypeCannotBeUrgent;
+  if (((policy.urgent_types | policy.sync_types) & ~possible_urgent_types()) != 0) {
+    return Status::kTypeCannotBeUrgent;
+  }
   Accesses bus(bus_);
   bus.write(regs::pool::kAddress, regs::pool::kWindowCycles.make(policy.window_cycles));
-  bus.write(regs::urgent::kAddress, regs::urgent::kTypes.make(policy.urgent_types));
+  bus.write(regs::urgent::kAddress, regs::urgent::kTypes.make(policy.urgent_types) |
+                                        regs::urgent::kSyncTypes.make(policy.sync_types));
   bus.write(regs::craft::kAddress, craft);
   return bus.status();
 }

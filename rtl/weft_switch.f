@@ -19,10 +19,14 @@ link/weft_link_state.sv
 link/weft_replay.sv
 link/weft_link.sv
 trunk/weft_trim.sv
+trunk/weft_adapt.sv
 trunk/weft_cluster_queue.sv
 trunk/weft_pool.sv
 trunk/weft_scheduler.sv
 trunk/weft_stitcher.sv
+trunk/weft_packer.sv
+trunk/weft_framer.sv
+trunk/weft_unpacker.sv
 trunk/weft_unstitcher.sv
 trunk/weft_lane_credits.sv
 trunk/weft_lane_counters.sv

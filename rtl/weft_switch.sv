@@ -17,6 +17,8 @@ module weft_switch
   parameter  bit          HasStitch     = 1'b1,
   parameter  bit          HasPool       = 1'b1,
   parameter  bit          HasTrim       = 1'b1,
+  parameter  bit          HasPack       = 1'b1,
+  parameter  bit          HasAdapt      = 1'b1,
   localparam int unsigned NumPorts      = Gpus * Ports,
   localparam int unsigned NumLanes      = (Clusters - 1) * Lanes
 ) (
@@ -124,7 +126,10 @@ module weft_switch
     .control_o               (control)
   );
 
-  assign urgent_types_o = control.craft.sequencing ? control.urgent.types & 16'(UrgentTypes) : '0;
+  queues_t sync_types;
+  assign sync_types = control.craft.urgent ? control.urgent.sync_types : '0;
+  assign urgent_types_o =
+      ((control.craft.sequencing ? control.urgent.types : '0) | sync_types) & 16'(UrgentTypes);
 
   // The crossbar. In the cycle of a grant the input reads its memory; in the next, the packet
   // crosses to its output.
@@ -191,8 +196,11 @@ module weft_switch
     timeout_cycles: control.trunk.timeout_cycles,
     stitch: control.craft.stitch,
     pool: control.craft.pool,
+    pack: control.craft.pack,
+    adapt_pool: control.craft.adapt,
+    adapt_trim: control.craft.adapt && control.craft.trim,
     window_cycles: control.pool.window_cycles,
-    never_pooled: control.urgent.types
+    never_pooled: control.urgent.types | sync_types
   };
 
   for (genvar t = 0; t < 3; t++) begin : g_trunk
@@ -205,7 +213,8 @@ module weft_switch
           .Gpus(Gpus), .Ports(Ports), .Trunks(Trunks), .Lanes(Lanes), .FlitWords(FlitWords),
           .QueueEntries(QueueEntries / Trunks), .BufferPackets(BufferPackets),
           .UrgentPackets(UrgentPackets), .ReplayFlits(ReplayFlits),
-          .HasStitch(HasStitch), .HasPool(HasPool), .HasTrim(HasTrim)
+          .HasStitch(HasStitch), .HasPool(HasPool), .HasTrim(HasTrim), .HasPack(HasPack),
+          .HasAdapt(HasAdapt)
         ) lane (
           .clk_i,
           .rst_ni,
@@ -276,7 +285,8 @@ module weft_switch
   assign status = '{
     shape: '{
       clusters: 3'(Clusters), gpus: 4'(Gpus), ports: 3'(Ports), lanes: 5'(Lanes),
-      flit_bytes: 6'(FlitBytes), mechanisms: {1'b1, HasTrim, HasPool, HasStitch}
+      flit_bytes: 6'(FlitBytes),
+      mechanisms: {2'b01, HasAdapt, HasPack, 1'b1, HasTrim, HasPool, HasStitch}
     },
     buffers: '{
       packets: 7'(BufferPackets), urgent_packets: 7'(UrgentPackets), replay_flits: 7'(ReplayFlits)

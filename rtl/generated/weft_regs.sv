@@ -21,6 +21,7 @@ module weft_regs (
       control_o <= '0;
       control_o.pool.window_cycles <= 10'h20;
       control_o.urgent.types <= 16'h60;
+      control_o.urgent.sync_types <= 16'h3488;
       control_o.trunk.timeout_cycles <= 16'h200;
     end else if (write_i) begin
       error_o <= 1'b0;
@@ -33,12 +34,16 @@ module weft_regs (
           control_o.craft.pool <= write_data_i[1];
           control_o.craft.trim <= write_data_i[2];
           control_o.craft.sequencing <= write_data_i[3];
+          control_o.craft.pack <= write_data_i[4];
+          control_o.craft.adapt <= write_data_i[5];
+          control_o.craft.urgent <= write_data_i[6];
         end
         12'h024: begin
           control_o.pool.window_cycles <= write_data_i[9:0];
         end
         12'h028: begin
           control_o.urgent.types <= write_data_i[15:0];
+          control_o.urgent.sync_types <= write_data_i[31:16];
         end
         12'h02c: begin
           control_o.trunk.enable <= write_data_i[0];
@@ -185,12 +190,12 @@ module weft_regs (
         12'h000: read_data_o <= {32'h57454654};
         12'h004: read_data_o <= {16'h1, 16'h0};
         12'h008: read_data_o <= {control_o.scratch.value};
-        12'h00c: read_data_o <= {status_i.shape.mechanisms, 2'd0, status_i.shape.flit_bytes, 3'd0, status_i.shape.lanes, 1'd0, status_i.shape.ports, status_i.shape.gpus, 1'd0, status_i.shape.clusters};
+        12'h00c: read_data_o <= {status_i.shape.mechanisms, status_i.shape.flit_bytes, 1'd0, status_i.shape.lanes, 1'd0, status_i.shape.ports, status_i.shape.gpus, 1'd0, status_i.shape.clusters};
         12'h010: read_data_o <= {9'd0, status_i.buffers.replay_flits, 1'd0, status_i.buffers.urgent_packets, 1'd0, status_i.buffers.packets};
         12'h014: read_data_o <= {12'd0, status_i.cluster_queue.entries};
-        12'h020: read_data_o <= {28'd0, control_o.craft.sequencing, control_o.craft.trim, control_o.craft.pool, control_o.craft.stitch};
+        12'h020: read_data_o <= {25'd0, control_o.craft.urgent, control_o.craft.adapt, control_o.craft.pack, control_o.craft.sequencing, control_o.craft.trim, control_o.craft.pool, control_o.craft.stitch};
         12'h024: read_data_o <= {22'd0, control_o.pool.window_cycles};
-        12'h028: read_data_o <= {16'd0, control_o.urgent.types};
+        12'h028: read_data_o <= {control_o.urgent.sync_types, control_o.urgent.types};
         12'h02c: read_data_o <= {control_o.trunk.timeout_cycles, 15'd0, control_o.trunk.enable};
         12'h030: read_data_o <= {16'd0, status_i.trunk_status[0].lanes_up};
         12'h034: read_data_o <= {16'd0, status_i.trunk_status[1].lanes_up};

@@ -14,7 +14,8 @@ package weft_regs_pkg;
     CountCrcErrors = 4'd10,
     CountReplays = 4'd11,
     CountLinkDowns = 4'd12,
-    CountPeerResets = 4'd13
+    CountPeerResets = 4'd13,
+    CountUntrimmed = 4'd14
   } counter_e;
 
   typedef struct packed {
@@ -22,6 +23,9 @@ package weft_regs_pkg;
   } scratch_reg_t;
 
   typedef struct packed {
+    logic urgent;
+    logic adapt;
+    logic pack;
     logic sequencing;
     logic trim;
     logic pool;
@@ -33,6 +37,7 @@ package weft_regs_pkg;
   } pool_reg_t;
 
   typedef struct packed {
+    logic [15:0] sync_types;
     logic [15:0] types;
   } urgent_reg_t;
 
@@ -62,7 +67,7 @@ package weft_regs_pkg;
   } control_t;
 
   typedef struct packed {
-    logic [3:0] mechanisms;
+    logic [7:0] mechanisms;
     logic [5:0] flit_bytes;
     logic [4:0] lanes;
     logic [2:0] ports;

@@ -17,6 +17,8 @@ package weft_wire_pkg;
     InvalidateResponse = 5'd13,
     Downgrade = 5'd14,
     DowngradeResponse = 5'd15,
+    LooseMarker = 5'd29,
+    PackedMarker = 5'd30,
     Piece = 5'd31
   } type_e;
 
@@ -40,6 +42,7 @@ package weft_wire_pkg;
 
   localparam int unsigned NumTypes = 13;
   localparam int unsigned RequestWords = 19;
+  localparam int unsigned RefetchBit = 80;
 
   // Sets of types: bit n stands for code n.
   localparam logic [31:0] KnownTypes = 32'h3ffe;

@@ -17,7 +17,7 @@ module weft_link
   output logic                  alive_o,  // Up, and the far side is heard.
   input  logic                  between_packets_i,
   output logic                  space_o,
-  input  logic                  reserve_i,  // With space; the flit comes two cycles later.
+  input  logic                  reserve_i,  // With space; the flit comes within two cycles.
   input  logic                  valid_i,
   input  word_t [FlitWords-1:0] flit_i,
   output logic                  valid_o,

@@ -13,7 +13,7 @@ module weft_replay
   input  logic                  up_i,
   input  logic [15:0]           timeout_cycles_i,
   output logic                  space_o,
-  input  logic                  reserve_i,  // With space; the flit comes two cycles later.
+  input  logic                  reserve_i,  // With space; the flit comes within two cycles.
   input  logic                  valid_i,
   input  word_t [FlitWords-1:0] flit_i,
   input  logic                  ack_i,

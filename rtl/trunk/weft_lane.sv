@@ -1,5 +1,5 @@
-/// One lane of a trunk. Outwards: trim, the cluster queue, pool, stitch and sequence, then the link.
-/// Inwards: the link, unstitching, and a buffer for each channel.
+/// One lane of a trunk. Outwards: trim, the cluster queue, pool and sequence, stitch or pack, then
+/// the link. Inwards: the link, unstitching, and a buffer for each channel.
 module weft_lane
   import weft_wire_pkg::*;
   import weft_regs_pkg::*;
@@ -16,7 +16,9 @@ module weft_lane
   parameter int unsigned ReplayFlits   = 96,
   parameter bit          HasStitch     = 1'b1,
   parameter bit          HasPool       = 1'b1,
-  parameter bit          HasTrim       = 1'b1
+  parameter bit          HasTrim       = 1'b1,
+  parameter bit          HasPack       = 1'b1,
+  parameter bit          HasAdapt      = 1'b1
 ) (
   input  logic                  clk_i,
   input  logic                  rst_ni,
@@ -47,20 +49,35 @@ module weft_lane
   localparam queues_t Responses = queues_t'(ResponseTypes);
 
   queues_t head_valid, head_urgent, two_queued, full, may_wait, held;
-  packet_t trimmed_packet, taken_packet;
+  packet_t adapted_packet, trimmed_packet, taken_packet;
   word_t [FlitWords-2:0] rider_lead;
   word_t [FlitWords-1:0] out_flit, in_flit;
   queue_t parent, rider, take;
   channels_t one_credit, two_credits;
   channel_t limit_channel, far_limit_channel;
   sequence_t limit, far_limit;
-  logic trimmed, take_rider, idle, empty, issue, space, out_valid, in_valid, up, far_limit_valid;
+  logic trimmed, untrimmed, take_rider, space, out_valid, in_valid, up, far_limit_valid;
   logic crc_error, replay, link_down, peer_reset;
+
+  if (HasAdapt && HasTrim) begin : g_adapt
+    weft_adapt adapt (
+      .clk_i,
+      .rst_ni,
+      .valid_i  (granted_i && policy_i.adapt_trim),
+      .packet_i,
+      .cleared_o(untrimmed),
+      .packet_o (adapted_packet)
+    );
+  end else begin : g_no_adapt
+    logic unused_policy;
+    assign unused_policy = policy_i.adapt_trim;
+    assign {untrimmed, adapted_packet} = {1'b0, packet_i};
+  end
 
   weft_trim trim (
     .valid_i (HasTrim && granted_i),
     .queue_i (place_i.queue_id),
-    .packet_i,
+    .packet_i(adapted_packet),
     .cut_o   (trimmed),
     .packet_o(trimmed_packet)
   );
@@ -83,6 +100,8 @@ module weft_lane
     .rider_o     (rider_lead)
   );
 
+  logic free, packing, issue, empty;
+
   if (HasPool) begin : g_pool
     queues_t open;
     weft_pool pool (
@@ -92,7 +111,8 @@ module weft_lane
       .open_o         (open)
     );
     // Holding a full queue would hold up the packets behind it in the crossbar too.
-    assign may_wait = policy_i.pool && policy_i.stitch ? open & ~full & ~policy_i.never_pooled : '0;
+    assign may_wait =
+        policy_i.pool && policy_i.stitch && !packing ? open & ~full & ~policy_i.never_pooled : '0;
   end else begin : g_no_pool
     logic unused_policy;
     assign unused_policy = ^{full, policy_i.pool, policy_i.window_cycles, policy_i.never_pooled};
@@ -102,8 +122,9 @@ module weft_lane
   weft_scheduler #(.FlitWords(FlitWords)) scheduler (
     .clk_i,
     .rst_ni,
-    .stitch_i     (HasStitch && policy_i.stitch),
-    .free_i       (idle && space),
+    .stitch_i     (HasStitch && policy_i.stitch && !packing),
+    .never_idle_i (HasAdapt && policy_i.adapt_pool),
+    .free_i       (free),
     .valid_i      (head_valid),
     .urgent_i     (head_urgent),
     .two_i        (two_queued),
@@ -115,21 +136,25 @@ module weft_lane
     .held_o       (held)
   );
 
-  weft_stitcher #(.FlitWords(FlitWords)) stitcher (
+  weft_framer #(.FlitWords(FlitWords), .HasPack(HasPack)) framer (
     .clk_i,
     .rst_ni,
-    .space_i      (space),
-    .idle_o       (idle),
-    .empty_o      (empty),
-    .parent_i     (parent),
-    .rider_i      (rider),
-    .issue_o      (issue),
-    .take_o       (take),
-    .take_rider_o (take_rider),
-    .packet_i     (taken_packet),
-    .rider_lead_i (rider_lead),
-    .valid_o      (out_valid),
-    .flit_o       (out_flit)
+    .up_i        (up),
+    .pack_i      (policy_i.pack),
+    .waiting_i   (head_valid != '0),
+    .packing_o   (packing),
+    .space_i     (space),
+    .free_o      (free),
+    .empty_o     (empty),
+    .parent_i    (parent),
+    .rider_i     (rider),
+    .issue_o     (issue),
+    .take_o      (take),
+    .take_rider_o(take_rider),
+    .packet_i    (taken_packet),
+    .rider_lead_i(rider_lead),
+    .valid_o     (out_valid),
+    .flit_o      (out_flit)
   );
 
   weft_link #(.FlitWords(FlitWords), .ReplayFlits(ReplayFlits)) link (
@@ -168,7 +193,8 @@ module weft_lane
   channel_t restored_channel;
 
   weft_unstitcher #(
-    .FlitWords(FlitWords), .HasStitch(HasStitch), .Credits(2 * (BufferPackets + UrgentPackets))
+    .FlitWords(FlitWords), .HasStitch(HasStitch), .HasPack(HasPack),
+    .Credits(2 * (BufferPackets + UrgentPackets))
   ) unstitcher (
     .clk_i,
     .rst_ni  (rst_ni && up),
@@ -226,6 +252,7 @@ module weft_lane
     .urgent_i    (head_urgent),
     .held_i      (held),
     .trimmed_i   (trimmed),
+    .untrimmed_i (untrimmed),
     .crc_error_i (crc_error),
     .replay_i    (replay),
     .link_down_i (link_down),

@@ -14,6 +14,7 @@ module weft_lane_counters
   input  queues_t    urgent_i,
   input  queues_t    held_i,
   input  logic       trimmed_i,
+  input  logic       untrimmed_i,
   input  logic       crc_error_i,
   input  logic       replay_i,
   input  logic       link_down_i,
@@ -25,7 +26,7 @@ module weft_lane_counters
 
   queues_t was_held_q;
   count_t flits_q, packets_q, words_q, stitched_q, pieces_q, pooled_q, trimmed_q, urgent_q;
-  count_t crc_errors_q, replays_q, link_downs_q, peer_resets_q;
+  count_t crc_errors_q, replays_q, link_downs_q, peer_resets_q, untrimmed_q;
   logic has_rider;
 
   assign has_rider = rider_i != queue_t'(None);
@@ -34,7 +35,7 @@ module weft_lane_counters
     if (!rst_ni) begin
       was_held_q <= '0;
       {flits_q, packets_q, words_q, stitched_q, pieces_q, pooled_q, trimmed_q, urgent_q} <= '0;
-      {crc_errors_q, replays_q, link_downs_q, peer_resets_q} <= '0;
+      {crc_errors_q, replays_q, link_downs_q, peer_resets_q, untrimmed_q} <= '0;
     end else begin
       was_held_q <= (was_held_q | held_i) & ~(queues_t'(1) << parent_i | queues_t'(1) << rider_i);
       flits_q <= flits_q + count_t'(flit_i);
@@ -49,6 +50,7 @@ module weft_lane_counters
             count_t'(was_held_q[rider_i] && rider_i != parent_i);
         urgent_q <= urgent_q + count_t'(urgent_i[parent_i]) + count_t'(urgent_i[rider_i]);
       end
+      if (untrimmed_i) untrimmed_q <= untrimmed_q + 1'b1;
       if (crc_error_i) crc_errors_q <= crc_errors_q + 1'b1;
       if (replay_i) replays_q <= replays_q + 1'b1;
       if (link_down_i) link_downs_q <= link_downs_q + 1'b1;
@@ -70,6 +72,7 @@ module weft_lane_counters
       CountReplays: count_o = replays_q;
       CountLinkDowns: count_o = link_downs_q;
       CountPeerResets: count_o = peer_resets_q;
+      CountUntrimmed: count_o = untrimmed_q;
       default: count_o = '0;
     endcase
   end

@@ -12,6 +12,7 @@ module weft_scheduler
   input  logic      clk_i,
   input  logic      rst_ni,
   input  logic      stitch_i,
+  input  logic      never_idle_i,    // Hold no head unless another can go.
   input  logic      free_i,          // The lane can take a first flit.
   input  queues_t   valid_i,
   input  queues_t   urgent_i,
@@ -71,6 +72,7 @@ module weft_scheduler
       for (int t = 1; t <= NumTypes; t++) begin
         if (held_o[t]) held_o[t] = partners_of(queue_t'(t)) == '0;
       end
+      if (never_idle_i && held_o == ready) held_o = '0;
     end
   end
 

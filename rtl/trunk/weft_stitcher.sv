@@ -14,6 +14,7 @@ module weft_stitcher
   output logic                  empty_o,  // Nor is any flit on its way through.
   input  queue_t                parent_i,
   input  queue_t                rider_i,
+  input  type_e                 marker_i,  // None, or a flit of its own, in place of a parent.
   output logic                  issue_o,
   // To the cluster queue. A piece stays there until its body's turn comes.
   output queue_t                take_o,
@@ -34,17 +35,19 @@ module weft_stitcher
   logic issued_q, first_q;
   queue_t parent_q, rider_q;
   logic [3:0] pair_q;
+  type_e marker_q;
   logic resume;
 
   assign idle_o = left_q == '0 && piece_q == queue_t'(None);
   assign empty_o = idle_o && !issued_q && !valid_o;
   assign resume = space_i && left_q == '0 && piece_q != queue_t'(None);
-  assign issue_o = parent_i != queue_t'(None) || space_i && !idle_o;
+  assign issue_o = parent_i != queue_t'(None) || marker_i != None || space_i && !idle_o;
   assign take_o = resume ? piece_q : parent_i;
   assign take_rider_o = rider_i != queue_t'(None) && !Long[rider_i];
 
   always_ff @(posedge clk_i) begin
     issued_q <= rst_ni && issue_o;
+    marker_q <= marker_i;
     if (!rst_ni) begin
       left_q  <= '0;
       piece_q <= queue_t'(None);
@@ -58,7 +61,7 @@ module weft_stitcher
       left_q  <= BodyFlits[5'(piece_q)] - 1'b1;
       piece_q <= queue_t'(None);
       pair_q  <= LeadWords[5'(piece_q)] >> 1;
-    end else if (issue_o) begin
+    end else if (space_i && !idle_o) begin
       left_q  <= left_q - 1'b1;
       first_q <= 1'b0;
       pair_q  <= first_q ? LeadWords[5'(parent_q)] >> 1 : pair_q + 4'(FlitWords / 2);
@@ -73,7 +76,9 @@ module weft_stitcher
 
   always_ff @(posedge clk_i) begin
     valid_o <= rst_ni && issued_q;
-    if (issued_q && first_q) begin
+    if (marker_q != None) begin
+      flit_o <= $bits(flit_o)'(marker_q);
+    end else if (issued_q && first_q) begin
       automatic flit_t parent = lead(packet_i[FlitWords-2:0], parent_q);
       automatic flit_t rider = lead(rider_lead_i, rider_q);
       if (Long[rider_q]) begin

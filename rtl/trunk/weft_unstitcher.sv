@@ -1,14 +1,15 @@
 `include "weft_assert.svh"
 
-/// Restores packets from a lane's flits. It takes a flit every cycle and gives at most a packet a
-/// cycle: a long one just after its last flit, and one that was whole in its first flit in the next
-/// free cycle. Packets of one type keep their order.
+/// Restores packets from a lane's flits, loose or packed. It takes a flit every cycle and gives at
+/// most a packet a cycle: a long one just after its last flit, and one that is shorter than a flit in
+/// the next free cycle. Packets of one type keep their order.
 module weft_unstitcher
   import weft_wire_pkg::*;
   import weft_pkg::*;
 #(
   parameter int unsigned FlitWords = 4,
   parameter bit          HasStitch = 1'b1,
+  parameter bit          HasPack   = 1'b1,
   parameter int unsigned Credits   = 160  // Of all channels: no more packets can be under way.
 ) (
   input  logic                  clk_i,
@@ -38,9 +39,45 @@ module weft_unstitcher
   logic [1:0] piece_pair_q;
   word_t [FlitWords-2:0] piece_q;
   logic resume_q;  // The next flit is the first of that body.
-  logic first;
+  logic first, new_format, packed_q;
 
-  assign first = valid_i && left_q == '0;
+  localparam int unsigned WindowWords = 2 * FlitWords - 1;
+  logic [WindowWords-1:0] packed_wholes;
+  word_t [FlitWords-2:0] flit_before, packed_lead;
+  word_t [FlitWords-1:0] body;
+  logic packed_lead_valid;
+
+  if (HasPack) begin : g_packed
+    word_t [FlitWords-1:0] packed_body;
+    logic between_packets;
+
+    weft_unpacker #(.FlitWords(FlitWords)) unpacker (
+      .clk_i,
+      .rst_ni,
+      .valid_i          (valid_i && packed_q),
+      .flit_i,
+      .between_packets_o(between_packets),
+      .before_o         (flit_before),
+      .wholes_o         (packed_wholes),
+      .lead_valid_o     (packed_lead_valid),
+      .lead_o           (packed_lead),
+      .body_o           (packed_body)
+    );
+
+    assign body = packed_q ? packed_body : flit_i;
+    assign new_format = valid_i && left_q == '0 && between_packets &&
+        parent.kind inside {LooseMarker, PackedMarker};
+
+    always_ff @(posedge clk_i) begin
+      if (!rst_ni) packed_q <= 1'b0;
+      else if (new_format) packed_q <= parent.kind == PackedMarker;
+    end
+  end else begin : g_loose
+    assign {packed_wholes, flit_before, packed_lead, packed_lead_valid, new_format, packed_q} = '0;
+    assign body = flit_i;
+  end
+
+  assign first = valid_i && left_q == '0 && !packed_q && !new_format;
 
   always_ff @(posedge clk_i) begin
     long_done_q <= 1'b0;
@@ -54,9 +91,9 @@ module weft_unstitcher
       piece_flits_q <= HasStitch && marker.kind == Piece ? BodyFlits[marker.id] : '0;
       piece_pair_q <= marker.size[2:1];
       resume_q <= 1'b0;
-    end else if (valid_i) begin
+    end else if (valid_i && left_q != '0) begin
       if (resume_q) long_q[FlitWords-2:0] <= piece_q;
-      for (int w = 0; w < FlitWords; w++) long_q[{pair_q+4'((w+1)/2), !w[0]}] <= flit_i[w];
+      for (int w = 0; w < FlitWords; w++) long_q[{pair_q+4'((w+1)/2), !w[0]}] <= body[w];
       resume_q <= 1'b0;
       left_q <= left_q - 1'b1;
       pair_q <= pair_q + 4'(FlitWords / 2);
@@ -68,35 +105,56 @@ module weft_unstitcher
         resume_q <= HasStitch;
       end
     end
+    // A packed lead waits like a piece, since the packet before it may end in the same flit.
+    if (rst_ni && packed_lead_valid) begin
+      piece_q <= packed_lead;
+      left_q <= BodyFlits[packed_lead[0][4:0]];
+      pair_q <= LeadWords[packed_lead[0][4:0]] >> 1;
+      piece_flits_q <= '0;
+      resume_q <= 1'b1;
+    end
   end
 
-  // Whole packets can come two to a flit, so they wait, still in their flit, for a free cycle.
-  struct packed {
+  // Whole packets can come several to a flit, so they wait, still in their flit, for a free cycle.
+  typedef struct packed {
     logic has_rider;
     logic has_parent;
     word_t [FlitWords-1:0] flit;
+  } loose_t;
+  struct packed {
+    logic [WindowWords-1:0] starts;
+    word_t [FlitWords-2:0] flit_before;
+    loose_t loose;
   } head;
-  logic whole_parent, whole_rider, head_valid, parent_gone_q, at_rider, give_whole, head_done;
+  localparam int unsigned EntryBits = HasPack ? $bits(head) : $bits(loose_t);
+  logic [EntryBits-1:0] entry;
+  word_t [WindowWords-1:0] window;
+  // Bit 0 is a loose parent, bit 1 its rider, and the others are the places of a packed window.
+  logic [WindowWords+1:0] gone_q, waiting, next;
+  logic whole_parent, whole_rider, head_valid, give_whole, head_done;
 
   assign whole_parent = first && BodyFlits[parent.kind] == '0;
   assign whole_rider = first && HasStitch && marker.kind != None && marker.kind != Piece;
-  assign at_rider = parent_gone_q || !head.has_parent;
+  assign head = $bits(head)'(entry);
+  assign window = {head.loose.flit, head.flit_before};
+  assign waiting = {head.starts, head.loose.has_rider, head.loose.has_parent} & ~gone_q;
+  assign next = waiting & -waiting;
   assign give_whole = head_valid && !long_done_q;
-  assign head_done = give_whole && (at_rider || !head.has_rider);
+  assign head_done = give_whole && waiting == next;
 
-  weft_fifo #(.Width($bits(head)), .Depth(Credits)) wholes (
+  weft_fifo #(.Width(EntryBits), .Depth(Credits)) wholes (
     .clk_i,
     .rst_ni,
-    .push_i (whole_parent || whole_rider),
-    .data_i ({whole_rider, whole_parent, flit_i}),
+    .push_i (whole_parent || whole_rider || packed_wholes != '0),
+    .data_i (EntryBits'({packed_wholes, flit_before, whole_rider, whole_parent, flit_i})),
     .valid_o(head_valid),
-    .data_o (head),
+    .data_o (entry),
     .pop_i  (head_done)
   );
 
   always_ff @(posedge clk_i) begin
-    if (!rst_ni) parent_gone_q <= 1'b0;
-    else if (give_whole) parent_gone_q <= !head_done;
+    if (!rst_ni || head_done) gone_q <= '0;
+    else if (give_whole) gone_q <= gone_q | next;
   end
 
   assign valid_o = long_done_q || head_valid;
@@ -105,7 +163,12 @@ module weft_unstitcher
     packet_o = long_q;
     if (give_whole) begin
       for (int w = 0; w < FlitWords - 1; w++) begin
-        packet_o[w] = at_rider ? head.flit[FlitWords-1-w] : head.flit[w];
+        packet_o[w] = next[0] ? head.loose.flit[w] : next[1] ? head.loose.flit[FlitWords-1-w] : '0;
+      end
+      for (int p = 0; p < WindowWords; p++) begin
+        if (next[p+2]) begin
+          for (int w = 0; w < FlitWords - 1 && p + w < WindowWords; w++) packet_o[w] |= window[p+w];
+        end
       end
     end
   end

@@ -45,6 +45,7 @@ class Layout:
         self.fields = [Field(**field) for field in spec["fields"]]
         self.piece_fields = [Field(**field) for field in spec["piece_fields"]]
         self.piece_code: int = spec["piece_code"]
+        self.markers = [(code, f"{name}_marker") for name, code in spec["markers"].items()]
         self.operations: list[str] = spec["operations"]
         self.types = [
             PacketType(
@@ -84,6 +85,7 @@ def systemverilog(layout: Layout) -> str:
     sizes = {
         "NumTypes": len(layout.types),
         "RequestWords": layout.longest(lambda kind: not kind.response),
+        "RefetchBit": next(field.lsb for field in layout.fields if field.name == "refetch"),
     }
     masks = {
         "KnownTypes": layout.mask(lambda _: True),
@@ -91,7 +93,7 @@ def systemverilog(layout: Layout) -> str:
         "UrgentTypes": layout.mask(lambda kind: kind.may_be_urgent),
     }
     codes = [(0, "none"), *((kind.code, kind.name) for kind in layout.types)]
-    codes += [*layout.reserved, (layout.piece_code, "piece")]
+    codes += [*layout.reserved, *layout.markers, (layout.piece_code, "piece")]
     words = {kind.code: kind.words for kind in layout.types}
     packed_words = "_".join(f"{words.get(code, 0):02x}" for code in reversed(range(32)))
     return join(
@@ -140,6 +142,7 @@ def cpp(layout: Layout) -> str:
             "  kNone = 0,",
             *(f"  k{camel(kind.name)} = {kind.code}," for kind in layout.types),
             *(f"  k{camel(name)} = {code},  // Reserved." for code, name in layout.reserved),
+            *(f"  k{camel(name)} = {code}," for code, name in layout.markers),
             f"  kPiece = {layout.piece_code},",
             "};",
             "",

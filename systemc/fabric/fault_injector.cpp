@@ -114,6 +114,9 @@ void FaultInjector::change_policy() {
                           .pool = (bits & 2U) != 0,
                           .trim = (bits & 4U) != 0,
                           .sequence = (bits & 8U) != 0,
+                          .pack = (bits & 16U) != 0,
+                          .adapt = (bits & 32U) != 0,
+                          .urgent = (bits & 64U) != 0,
                           .urgent_types = 0};
   // Mostly short windows, and now and then any.
   policy.window_cycles = static_cast<unsigned>(random_() % (1U << between(0, 10)));

@@ -19,13 +19,14 @@ constexpr Cycle kStallTimeouts = 1000;
 /// After a reset, a fabric that has delivered nothing for this many is taken to be empty.
 constexpr Cycle kDrainTimeouts = 8;
 
-constexpr std::array<std::pair<const char*, Counter>, 11> kTrunkCounters{{
+constexpr std::array<std::pair<const char*, Counter>, 12> kTrunkCounters{{
     {"flits", Counter::kFlits},
     {"packets", Counter::kLanePackets},
     {"stitched", Counter::kStitched},
     {"pieces", Counter::kPieces},
     {"pooled", Counter::kPooled},
     {"trimmed", Counter::kTrimmed},
+    {"untrimmed", Counter::kUntrimmed},
     {"urgent", Counter::kUrgent},
     {"crc_errors", Counter::kCrcErrors},
     {"replays", Counter::kReplays},

@@ -126,6 +126,9 @@ firmware::Policy make_policy(const System& system, Craft craft) {
                           .pool = craft.pool,
                           .trim = craft.trim,
                           .sequence = craft.sequence,
+                          .pack = craft.pack,
+                          .adapt = craft.adapt,
+                          .urgent = craft.urgent,
                           .urgent_types = 0};
   policy.window_cycles = within("pool.window_cycles", system.pool.window_cycles, 0,
                                 regs::pool::kWindowCycles.max(), "its register has ten bits");

@@ -195,8 +195,12 @@ void Links::book_trunk(Leg& leg, const Gpu& from, const Gpu& to) {
   const Picoseconds backlog_ps =
       leg.is_bulk ? link.bulk.backlog(leg.now) : std::max(link.free_for_words, leg.now) - leg.now;
   const double backlog = static_cast<double>(backlog_ps) / link.ps_per_byte / flit_bytes;
-  const double flits = craft_.stitch ? (leg.is_bulk ? bulk : words).add(leg.type, packets, backlog)
-                                     : packets * flits_of(leg.type, flit_bytes);
+  double flits = packets * flits_of(leg.type, flit_bytes);
+  if (craft_.pack) {
+    flits = packets * 4 * wire::info(leg.type).words / flit_bytes;
+  } else if (craft_.stitch) {
+    flits = (leg.is_bulk ? bulk : words).add(leg.type, packets, backlog);
+  }
   link.book(leg, flits * flit_bytes);
 }
 

@@ -10,9 +10,13 @@ namespace weft::sim::model {
 
 using regs::Counter;
 
-ClusterQueue::ClusterQueue(const Geometry& geometry, const Registers& registers, Link& link,
-                           Counters& counters)
-    : geometry_(geometry), registers_(registers), link_(link), counters_(counters) {}
+ClusterQueue::ClusterQueue(const LaneContext& context, Link& link, Counters& counters)
+    : geometry_(context.geometry),
+      registers_(context.registers),
+      store_(context.store),
+      link_(link),
+      counters_(counters),
+      packer_(geometry_.flit_words, link, counters) {}
 
 Rooms ClusterQueue::closed_rooms() const {
   const TypeSet no_data = state_.full | (state_.in_use & state_.urgent);
@@ -27,8 +31,20 @@ void ClusterQueue::reserve(Ticket packet) {
   state_.urgent = (state_.urgent & ~(1U << type)) | (TypeSet{packet.urgent()} << type);
 }
 
+void ClusterQueue::adapt(Ticket& read, Cycle now) {
+  wire::Packet& stored = store_[read];
+  if (!state_.scores.clears(stored, now)) return;
+  stored.set_trim(false);
+  read.header = stored.words[0];
+  ++counters_[Counter::kUntrimmed];
+}
+
 void ClusterQueue::enter(Ticket packet, Cycle now) {
   const unsigned type = packet.type();
+  if (registers_.adapt() && registers_.trim() &&
+      type == static_cast<unsigned>(wire::PacketType::kReadRequest)) {
+    adapt(packet, now);
+  }
   Queue& queue = state_.queues[type];
   const bool piece_waits = state_.piece_leaves != kNever && state_.piece_type == type;
   if (queue.packets.empty() && !piece_waits && queue.emptied != now) {
@@ -44,7 +60,18 @@ Cycle ClusterQueue::step(Cycle now) {
     state_.piece_leaves = kNever;
     free_slot(state_.piece_type, now);
   }
-  if (state_.occupied != 0 && link_.next_issue() <= now) {
+  if (!link_.is_packing() && !packer_.is_drained()) [[unlikely]] {
+    packer_.discard(store_);
+  }
+  if (registers_.pack() != link_.is_packing() && packer_.is_drained()) [[unlikely]] {
+    if (state_.occupied != 0 && link_.next_issue() <= now) {
+      link_.send_marker(now);
+      ++counters_[Counter::kFlits];
+      return now + 1;
+    }
+  } else if (link_.is_packing()) {
+    return step_packed(now);
+  } else if (state_.occupied != 0 && link_.next_issue() <= now) {
     const Heads heads = look(now);
     Cycle wake = kNever;
     const TypeSet able = heads.ready & ~pool(heads, now, wake);
@@ -53,6 +80,20 @@ Cycle ClusterQueue::step(Cycle now) {
     issue(winner, registers_.stitch() ? companion(heads, winner) : 0, now);
   }
   return std::min(state_.piece_leaves, state_.occupied != 0 ? link_.next_issue() : kNever);
+}
+
+Cycle ClusterQueue::step_packed(Cycle now) {
+  if (state_.occupied != 0 && registers_.pack() && packer_.is_free(now)) {
+    if (const Heads heads = look(now); heads.ready != 0) {
+      const unsigned winner = sequence(heads, heads.ready);
+      packer_.start(pop(winner));
+      free_slot(winner, now);
+    } else if (packer_.is_drained()) {
+      return link_.next_credit();
+    }
+  }
+  packer_.step(now);
+  return state_.occupied == 0 && packer_.is_drained() ? kNever : now + 1;
 }
 
 ClusterQueue::Heads ClusterQueue::look(Cycle now) {
@@ -84,7 +125,7 @@ unsigned ClusterQueue::companion(const Heads& heads, unsigned type) const {
 
 TypeSet ClusterQueue::pool(const Heads& heads, Cycle now, Cycle& wake) {
   if (!registers_.pool() || !registers_.stitch()) return 0;
-  const TypeSet exempt = state_.urgent | registers_.urgent_types();
+  const TypeSet exempt = state_.urgent | registers_.never_pooled();
   TypeSet held = 0;
   for_each_bit(heads.ready & state_.in_window & geometry_.pairable & ~exempt, [&](unsigned type) {
     const Cycle closed = state_.queues[type].closes;
@@ -94,9 +135,10 @@ TypeSet ClusterQueue::pool(const Heads& heads, Cycle now, Cycle& wake) {
                state_.queues[type].packets.size() < geometry_.capacity[type]) {
       held |= 1U << type;
       wake = std::min(wake, closed);
-      counters_[Counter::kPooled] += ~state_.held_before >> type & 1U;
     }
   });
+  if (registers_.adapt() && held == heads.ready) return 0;
+  counters_[Counter::kPooled] += std::popcount(held & ~state_.held_before);
   state_.held_before |= held;
   return held;
 }
@@ -153,9 +195,10 @@ void ClusterQueue::free_slot(unsigned type, Cycle now) {
   state_.in_use &= ~(TypeSet{--queue.spent == 0} << type);
 }
 
-void ClusterQueue::discard(PacketStore& store) {
+void ClusterQueue::discard() {
+  packer_.discard(store_);
   for (Queue& queue : state_.queues) {
-    for (; !queue.packets.empty(); queue.packets.pop()) store.remove(queue.packets.front());
+    for (; !queue.packets.empty(); queue.packets.pop()) store_.remove(queue.packets.front());
   }
   state_ = {};
 }

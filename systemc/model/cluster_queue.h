@@ -5,18 +5,19 @@
 #include "model/crossbar.h"
 #include "model/geometry.h"
 #include "model/link.h"
+#include "model/packer.h"
 #include "model/packet_store.h"
 #include "model/registers.h"
+#include "model/trim_scores.h"
 
 namespace weft::sim::model {
 
-/// One lane's queues by type, which it pools, sequences and stitches into its link
+/// One lane's queues by type, which it pools, sequences, and stitches or packs into its link
 /// (docs/wire-format.md, "The cluster queue").
 class ClusterQueue {
  public:
-  /// All four must outlive this.
-  ClusterQueue(const Geometry& geometry, const Registers& registers, Link& link,
-               Counters& counters);
+  /// All three must outlive this.
+  ClusterQueue(const LaneContext& context, Link& link, Counters& counters);
 
   /// The crossbar's room that a packet needs: its type's queue, for its kind.
   [[nodiscard]] static unsigned room(Ticket packet) {
@@ -32,8 +33,11 @@ class ClusterQueue {
   /// packet, a credit or a register write comes first.
   [[nodiscard]] Cycle step(Cycle now);
 
+  /// The first edge at which a packet that has just entered could start.
+  [[nodiscard]] Cycle first_chance() const { return link_.is_packing() ? 0 : link_.next_issue(); }
+
   /// Returns to the state after reset.
-  void discard(PacketStore& store);
+  void discard();
 
  private:
   static constexpr unsigned kUrgentRooms = 16;
@@ -64,8 +68,11 @@ class ClusterQueue {
     std::array<Turn<TypeSet>, 2> turns;  ///< Of data and of urgent heads.
     unsigned piece_type = 0;
     Cycle piece_leaves = kNever;
+    TrimScores scores;
   };
 
+  void adapt(Ticket& read, Cycle now);
+  [[nodiscard]] Cycle step_packed(Cycle now);
   [[nodiscard]] Heads look(Cycle now);
   [[nodiscard]] unsigned channel_of(unsigned type) const;
   /// The head that `type`'s would share a flit with: a partner's type, its own for the twin, or 0.
@@ -79,8 +86,10 @@ class ClusterQueue {
 
   const Geometry& geometry_;
   const Registers& registers_;
+  PacketStore& store_;
   Link& link_;
   Counters& counters_;
+  Packer packer_;
   State state_;
 };
 

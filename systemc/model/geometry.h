@@ -9,8 +9,7 @@ namespace weft::sim::model {
 
 /// How packets lie in a shape's flits and cluster queue (docs/wire-format.md, "Flits").
 struct Geometry {
-  explicit Geometry(const Shape& shape) {
-    const unsigned flit_words = shape.flit_bytes / 4;
+  explicit Geometry(const Shape& shape) : flit_words(shape.flit_bytes / 4) {
     for (unsigned type = 0; type < flits.size(); ++type) {
       flits[type] = static_cast<std::uint8_t>(shape.flits(static_cast<wire::PacketType>(type)));
     }
@@ -28,6 +27,7 @@ struct Geometry {
 
   [[nodiscard]] bool is_long(unsigned type) const { return flits[type] > 1; }
 
+  unsigned flit_words;
   std::array<std::uint8_t, wire::kTypes.size()> flits{};
   std::array<unsigned, wire::kNumTypes + 1> capacity{};  ///< Of a type's queue, in packets.
   std::array<TypeSet, wire::kNumTypes + 1> fits{};       ///< What may share a flit with a type.

@@ -8,7 +8,6 @@ namespace {
 
 constexpr unsigned kMessageRound = 5;
 constexpr unsigned kMostUnreadFlits = 4;
-constexpr Cycle kEdgesToReplayBuffer = 2;
 
 }  // namespace
 
@@ -37,7 +36,7 @@ void Link::send(Ticket packet, Cycle now) {
   spend_credit(packet);
   sender_.next_issue = now;
   hand_over(packet, issue_flits(context_.geometry.flits[packet.type()]), now);
-  if (sender_.stranded_flits >= context_.shape.replay_flits) sender_.next_issue = kNever;
+  stop_if_stranded();
 }
 
 Cycle Link::send(Ticket parent, Ticket rider, Cycle now) {
@@ -50,14 +49,33 @@ Cycle Link::send(Ticket parent, Ticket rider, Cycle now) {
   hand_over(parent, parent_body == 0 ? first : issue_flits(parent_body), now);
   const Cycle body_starts = sender_.next_issue;
   hand_over(rider, rider_body == 0 ? first : issue_flits(rider_body), now);
-  if (sender_.stranded_flits >= context_.shape.replay_flits) sender_.next_issue = kNever;
+  stop_if_stranded();
   return body_starts;
 }
 
-Cycle Link::issue_flits(unsigned count) {
-  if (free_running_ && sender_.last_slot <= sender_.next_issue + kEdgesToReplayBuffer) [[likely]] {
+void Link::send_marker(Cycle now) {
+  sender_.packing = !sender_.packing;
+  sender_.next_issue = now;
+  issue_flits(1);
+  stop_if_stranded();
+}
+
+Cycle Link::send_packed_flit(Cycle now) {
+  sender_.next_issue = now;
+  const Cycle received = issue_flits(1, kPackedEdges);
+  stop_if_stranded();
+  return received;
+}
+
+void Link::stop_if_stranded() {
+  if (sender_.stranded_flits >= context_.shape.replay_flits) sender_.next_issue = kNever;
+}
+
+Cycle Link::issue_flits(unsigned count, Cycle edges_to_replay_buffer) {
+  if (free_running_ && sender_.last_slot <= sender_.next_issue + edges_to_replay_buffer)
+      [[likely]] {
     sender_.next_issue += count;
-    sender_.last_slot = sender_.next_issue + kEdgesToReplayBuffer;
+    sender_.last_slot = sender_.next_issue + edges_to_replay_buffer;
     return slots_.received(sender_.last_slot);
   }
   if (in_outage()) strand(count, sender_.next_issue);
@@ -66,14 +84,14 @@ Cycle Link::issue_flits(unsigned count) {
     return kNever;
   }
   Cycle received = 0;
-  for (unsigned n = 0; n < count; ++n) received = issue_one_flit();
+  for (unsigned n = 0; n < count; ++n) received = issue_one_flit(edges_to_replay_buffer);
   return received;
 }
 
-Cycle Link::issue_one_flit() {
+Cycle Link::issue_one_flit(Cycle edges_to_replay_buffer) {
   const Cycle issued = sender_.next_issue;
   const Slot slot = survive_noise(
-      std::max(sender_.last_slot + 1, slots_.first_after(issued + kEdgesToReplayBuffer)));
+      std::max(sender_.last_slot + 1, slots_.first_after(issued + edges_to_replay_buffer)));
   const Cycle received = slots_.received(slot);
   sender_.last_slot = slot;
   sender_.read[sender_.number % kSequenceNumbers] = slots_.edge(slot);
@@ -171,7 +189,7 @@ Cycle Link::message_usable(unsigned message, Cycle known) const {
 void Link::choose_pace() {
   // From a flit's issue to the edge after its acknowledgement, with the longest wait for a message.
   const Cycle one_way = slots_.received(0) + kMessageEdges + 1;
-  const Cycle round_trip = kEdgesToReplayBuffer + (2 * one_way) + kMessageRound;
+  const Cycle round_trip = kLooseEdges + (2 * one_way) + kMessageRound;
   free_running_ = slots_.every_cycle() && round_trip <= context_.shape.replay_flits &&
                   noise_.rate() == 0 && !in_outage();
 }

@@ -48,6 +48,16 @@ class Link {
   /// The same for two. Returns the edge at which a piece's body starts.
   Cycle send(Ticket parent, Ticket rider, Cycle now);
 
+  /// Issues one flit at `now`: the marker that changes the format, or a packed one. The second
+  /// returns the edge at which it is received, for hand_over() of each packet that ends in it.
+  void send_marker(Cycle now);
+  [[nodiscard]] Cycle send_packed_flit(Cycle now);
+  void hand_over(Ticket packet, Cycle received, Cycle now);
+  void spend_credit(Ticket packet) { --sender_.credits[packet.channel()]; }
+
+  /// Whether the last marker since the lane started said so.
+  [[nodiscard]] bool is_packing() const { return sender_.packing; }
+
   /// True if a packet enters the input's buffer at this edge, which its alarm announces.
   [[nodiscard]] bool receive(Cycle now, Ticket& packet);
 
@@ -91,6 +101,10 @@ class Link {
     unsigned number;
   };
 
+  /// Edges from a flit's issue to the replay buffer.
+  static constexpr Cycle kLooseEdges = 2;
+  static constexpr Cycle kPackedEdges = 1;
+
   /// Edges from the far receive register to the input's buffer, and to a message's effect.
   static constexpr Cycle kLongPacketEdges = 3;
   static constexpr Cycle kWholePacketEdges = 4;
@@ -112,15 +126,15 @@ class Link {
     Ring<GoBack> go_backs;
     unsigned stranded_flits = 0;  ///< Whose acknowledgement a cut holds up.
     Cycle stranded_since = 0;
+    bool packing = false;
   };
 
   /// Issues flits from next_issue() on; returns the edge at which the last is received.
-  Cycle issue_flits(unsigned count);
-  Cycle issue_one_flit();
+  Cycle issue_flits(unsigned count, Cycle edges_to_replay_buffer = kLooseEdges);
+  Cycle issue_one_flit(Cycle edges_to_replay_buffer);
+  void stop_if_stranded();
   /// The slot in which the next flit gets through, after any replays.
   [[nodiscard]] Slot survive_noise(Slot earliest);
-  void spend_credit(Ticket packet) { --sender_.credits[packet.channel()]; }
-  void hand_over(Ticket packet, Cycle received, Cycle now);
   void await_arrival(Cycle now);
 
   /// The first edge at which the far end can use what this end's `message` says of edge `known`.

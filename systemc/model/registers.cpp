@@ -21,7 +21,7 @@ Registers::Registers(const Shape& shape) {
       regs::shape::kClusters.make(shape.clusters) | regs::shape::kGpus.make(shape.gpus) |
       regs::shape::kPorts.make(shape.ports) | regs::shape::kLanes.make(shape.lanes) |
       regs::shape::kFlitBytes.make(shape.flit_bytes) |
-      regs::shape::kMechanisms.make(regs::shape::kMechanisms.max());
+      regs::shape::kMechanisms.make(find(regs::craft::kAddress)->writable_bits);
   at(regs::buffers::kAddress) = regs::buffers::kPackets.make(shape.buffer_packets) |
                                 regs::buffers::kUrgentPackets.make(shape.urgent_packets) |
                                 regs::buffers::kReplayFlits.make(shape.replay_flits);

@@ -42,14 +42,16 @@ class Registers {
   [[nodiscard]] bool pool() const { return craft(regs::craft::kPool); }
   [[nodiscard]] bool trim() const { return craft(regs::craft::kTrim); }
   [[nodiscard]] bool sequencing() const { return craft(regs::craft::kSequencing); }
+  [[nodiscard]] bool pack() const { return craft(regs::craft::kPack); }
+  [[nodiscard]] bool adapt() const { return craft(regs::craft::kAdapt); }
   [[nodiscard]] unsigned window_cycles() const {
     return regs::pool::kWindowCycles.get(at(regs::pool::kAddress));
   }
-  /// Those of the urgent types that may travel in an urgent channel.
-  [[nodiscard]] unsigned marked_types() const { return urgent_types() & kMayBeUrgent; }
-  [[nodiscard]] unsigned urgent_types() const {
-    return regs::urgent::kTypes.get(at(regs::urgent::kAddress));
+  /// What the GPUs are to send in the urgent channels.
+  [[nodiscard]] TypeSet marked_types() const {
+    return ((sequencing() ? urgent_types() : 0) | sync_types()) & kMayBeUrgent;
   }
+  [[nodiscard]] TypeSet never_pooled() const { return urgent_types() | sync_types(); }
   [[nodiscard]] bool trunks_enabled() const {
     return regs::trunk::kEnable.get(at(regs::trunk::kAddress)) != 0;
   }
@@ -60,6 +62,14 @@ class Registers {
  private:
   [[nodiscard]] bool craft(regs::Field field) const {
     return field.get(at(regs::craft::kAddress)) != 0;
+  }
+
+  [[nodiscard]] TypeSet urgent_types() const {
+    return regs::urgent::kTypes.get(at(regs::urgent::kAddress));
+  }
+  [[nodiscard]] TypeSet sync_types() const {
+    return craft(regs::craft::kUrgent) ? regs::urgent::kSyncTypes.get(at(regs::urgent::kAddress))
+                                       : 0;
   }
 
   static constexpr regs::Register kLast = regs::kRegisters.back();

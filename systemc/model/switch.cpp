@@ -66,7 +66,7 @@ void Switch<Set>::reset(Cycle now) {
   }
   crossbar_.discard(store_);
   for (const auto& lane : lanes_) {
-    lane->queue.discard(store_);
+    lane->queue.discard();
     lane->link.reset(now);
   }
   power_on();
@@ -85,7 +85,7 @@ void Switch<Set>::cycle(Cycle now) {
   to_ports_.drain([&](Ticket packet, unsigned port) { leave_on_port(packet, port, now); });
   to_lanes_.drain([&](Ticket packet, unsigned lane) {
     lanes_[lane]->queue.enter(packet, now);
-    context_.senders.set(lane, std::max(now + 1, link(lane).next_issue()), now);
+    context_.senders.set(lane, std::max(now + 1, lanes_[lane]->queue.first_chance()), now);
   });
   crossbar_.grant([&](unsigned input, unsigned channel, const Routed& packet) {
     grant(input, channel, packet, now);
@@ -239,7 +239,7 @@ bool Switch<Set>::write(std::uint32_t address, std::uint32_t value, Cycle now) {
   } else if (address == regs::trunk::kAddress) {
     supervise(now);
   } else {
-    wires_.urgent_types[cluster_] = registers_.sequencing() ? registers_.marked_types() : 0;
+    wires_.urgent_types[cluster_] = registers_.marked_types();
     decode_routes();
     for (unsigned lane = 0; lane < lanes_.size(); ++lane) context_.senders.set(lane, now + 1, now);
   }

@@ -39,8 +39,7 @@ class Switch {
  private:
   struct Lane {
     Lane(LaneContext& context, unsigned number, Counters& counters, std::uint64_t seed)
-        : link(context, number, counters, seed),
-          queue(context.geometry, context.registers, link, counters) {}
+        : link(context, number, counters, seed), queue(context, link, counters) {}
 
     Link link;
     ClusterQueue queue;

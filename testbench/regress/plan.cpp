@@ -13,20 +13,23 @@
 namespace weft::testbench {
 namespace {
 
-constexpr unsigned kNumCrafts = 16;
+constexpr unsigned kNumCrafts = 128;
 constexpr std::size_t kMostCases = 2'000'000;
 
 struct Test {
   std::string name;
-  unsigned craft_offset = 0;  ///< The default tests have all 16 between them.
-  bool also_with_all = false;
+  unsigned craft_offset = 0;  ///< The default tests have all 16 of the paper's between them.
+  bool also_with_all_and_best = false;
 };
 
 Craft craft_numbered(std::uint64_t number) {
   return {.stitch = (number & 1U) != 0,
           .pool = (number & 2U) != 0,
           .trim = (number & 4U) != 0,
-          .sequence = (number & 8U) != 0};
+          .sequence = (number & 8U) != 0,
+          .pack = (number & 16U) != 0,
+          .adapt = (number & 32U) != 0,
+          .urgent = (number & 64U) != 0};
 }
 
 bool has(const std::vector<std::string>& names, std::string_view name) {
@@ -106,13 +109,15 @@ std::vector<Case> plan(const RegressJob& job) {
   for (std::uint64_t seed = job.first_seed; seed - job.first_seed < seeds; ++seed) {
     for (const std::string& shape : shapes.empty() ? std::vector{shape_of_seed(seed)} : shapes) {
       for (const Test& test : tests) {
-        // An odd step takes each test through all 16 crafts in 16 seeds.
-        const Craft craft =
-            job.craft.value_or(craft_numbered(((7 * seed) + test.craft_offset) % kNumCrafts));
+        // An odd step takes each test through the paper's 16 crafts in 16 seeds, and all in 128.
+        const Craft craft = job.craft.value_or(
+            craft_numbered(((39 * seed) + (81 * test.craft_offset)) % kNumCrafts));
         cases.push_back({test.name, shape, craft, seed});
         // Most of the switch's logic acts only when every mechanism is on.
-        if (test.also_with_all && !job.craft && craft != Craft::all()) {
-          cases.push_back({test.name, shape, Craft::all(), seed});
+        for (const Craft full : {Craft::all(), Craft::best()}) {
+          if (test.also_with_all_and_best && !job.craft && craft != full) {
+            cases.push_back({test.name, shape, full, seed});
+          }
         }
       }
     }
@@ -131,7 +136,8 @@ System system_of(const RegressJob& job, const std::string& shape) {
 
 unsigned number_of(Craft craft) {
   return (craft.stitch ? 1 : 0) + (craft.pool ? 2 : 0) + (craft.trim ? 4 : 0) +
-         (craft.sequence ? 8 : 0);
+         (craft.sequence ? 8 : 0) + (craft.pack ? 16 : 0) + (craft.adapt ? 32 : 0) +
+         (craft.urgent ? 64 : 0);
 }
 
 }  // namespace weft::testbench

@@ -53,6 +53,13 @@ constexpr auto kSingleNames = std::to_array<std::string_view>({
     "lane.pool.queue_filled",
     "lane.pool.urgent",
     "lane.pool.exempt",
+    "lane.pool.would_idle",
+    "lane.pack.starts",
+    "lane.pack.ends",
+    "lane.pack.padded",
+    "lane.pack.three_start",
+    "adapt.cleared",
+    "urgent.sync",
 });
 static_assert(kSingleNames.size() == static_cast<unsigned>(Bin::kCount));
 
@@ -85,6 +92,9 @@ void for_each_bin(const Bins& bins, unsigned flit_bytes,
     visit(fmt::format("type.{}", type.name), bins.data[code]);
     if (type.may_be_urgent) visit(fmt::format("urgent.{}", type.name), bins.urgent[code]);
     visit(fmt::format("lane.queue_full.{}", type.name), bins.queue_full[code]);
+    for (unsigned word = 0; word < rules.words(); ++word) {
+      visit(fmt::format("pack.{}.{}.{}", flit_bytes, type.name, word), bins.packed[code][word]);
+    }
     for (unsigned rider = 1; rider < kTypeCodes; ++rider) {
       if (!rules.may_carry(code, rider)) continue;
       visit(fmt::format("stitch.{}.{}+{}", flit_bytes, type.name, wire::kTypes[rider].name),

@@ -56,6 +56,13 @@ enum class Bin : std::uint8_t {
   kPoolQueueFilled,
   kPoolUrgent,
   kPoolExempt,
+  kPoolWouldIdle,
+  kPackStarts,
+  kPackEnds,
+  kPackPadded,
+  kPackThreeStart,
+  kAdaptCleared,
+  kUrgentSync,
   kCount,
 };
 
@@ -74,11 +81,13 @@ struct Bins {
 
   std::array<std::uint64_t, static_cast<unsigned>(Bin::kCount)> single{};
   std::array<std::uint64_t, 16>
-      craft{};  ///< Packets that crossed a trunk, by the register's value.
+      craft{};  ///< Packets that crossed a trunk, by the paper's four bits.
   std::array<std::uint64_t, 4> trim_sector{};
   ByType data{};
   ByType urgent{};
   ByType queue_full{};
+  std::array<std::array<std::uint64_t, kMaxFlitWords>, kTypeCodes>
+      packed{};                             ///< By the word where it starts.
   std::array<ByType, kTypeCodes> stitch{};  ///< By parent, then rider.
   ByChannel input_full{};
   ByChannel output_blocked{};

@@ -26,6 +26,7 @@ constexpr std::array<Names, regs::kNumCounters> kNames{{
     {"replays", "trunk.replays"},
     {"link_downs", "trunk.link_downs"},
     {"peer_resets", "trunk.peer_resets"},
+    {"untrimmed", "trunk.untrimmed"},
 }};
 
 void require(Time time, const char* counter, const std::string& where, std::uint64_t value,

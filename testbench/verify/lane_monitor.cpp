@@ -17,6 +17,10 @@ std::uint64_t advance(std::uint64_t total, unsigned value) {
 
 bool is_acknowledgement(unsigned message) { return message < Sideband::kHello; }
 
+bool is_marker(std::uint32_t word) {
+  return word == code_of(PacketType::kLooseMarker) || word == code_of(PacketType::kPackedMarker);
+}
+
 bool follows(unsigned before, unsigned message) {
   if (before == Sideband::kHello) return true;  // The round may start anywhere.
   if (is_acknowledgement(before)) return message == Sideband::kFirstLimit;
@@ -100,7 +104,7 @@ void LaneMonitor::check_phase(Time time, Phase phase) {
     if (!heard_hello) refuse("starts afresh without hearing hello");
     ++counts_.peer_resets;
     bins_.hit(Bin::kPeerReset);
-    if (!decoder_.idle()) bins_.hit(Bin::kRestartMidPacket);
+    if (!between_packets()) bins_.hit(Bin::kRestartMidPacket);
   }
   enter(phase);
 }
@@ -111,6 +115,7 @@ void LaneMonitor::enter(Phase phase) {
     schedule_.stop();
     peer_->schedule_.stop();
     decoder_.restart();
+    packed_decoder_.restart();
     session_ = {};
   }
   if (phase == Phase::kHello) peer_->session_.stale = peer_->phase_ == Phase::kUp;
@@ -210,9 +215,13 @@ void LaneMonitor::take_flit(Time time, Flit flit) {
     return;
   }
   std::ranges::copy(flit, first_sending.begin());
-  const FlitDecoder::Step step = decoder_.take(time, flit);
-  if (step.starts) take_first_flit(time);
-  if (step.resumes_piece) schedule_.piece_resumes(time, decoder_.rider()->type());
+  if (between_packets() && is_marker(flit[0])) {
+    take_marker(time, flit);
+  } else if (session_.packed) {
+    take_packed_flit(time, flit);
+  } else {
+    take_loose_flit(time, flit);
+  }
   ++counts_.flits;
   const std::uint64_t unacknowledged = ++session_.sent - peer_->session_.acknowledged;
   if (unacknowledged >= shape_.replay_flits && !session_.stale) {
@@ -221,25 +230,67 @@ void LaneMonitor::take_flit(Time time, Flit flit) {
     }
     bins_.hit(Bin::kReplayBufferFull);
   }
-  if (step.ends_parent)
-    scoreboard_.crossed(time, cluster_, lane_, decoder_.parent(), !session_.stale);
+}
+
+void LaneMonitor::take_marker(Time time, Flit flit) {
+  const bool packed = flit[0] == code_of(PacketType::kPackedMarker);
+  if (std::exchange(session_.packed, packed) == packed ||
+      std::ranges::any_of(flit.subspan(1), [](std::uint32_t word) { return word != 0; })) {
+    fail_here(time, "wrong marker", "repeats the last one, or has more in its flit");
+  }
+  if (++counts_.markers > registers_.pack_changes() + counts_.restarts) {
+    fail_here(time, "wrong marker", "changes its format more often than the policy");
+  }
+  bins_.hit(packed ? Bin::kPackStarts : Bin::kPackEnds);
+  schedule_.stop();
+}
+
+void LaneMonitor::take_packed_flit(Time time, Flit flit) {
+  const PackedDecoder::Step& step = packed_decoder_.take(time, flit);
+  for (const auto& [header, word] : step.started) {
+    spend_credit(time, header);
+    ++bins_.packed[code_of(header.type())][word];
+  }
+  bins_.hit(Bin::kPackPadded, step.padded ? 1 : 0);
+  bins_.hit(Bin::kPackThreeStart, step.started.size() >= 3 ? 1 : 0);
+  for (const Packet& packet : step.ended) cross(time, packet);
+}
+
+Time LaneMonitor::cross(Time time, const Packet& packet) {
+  const Time entered = scoreboard_.crossed(time, cluster_, lane_, packet, !session_.stale);
+  const auto packs = [](const Shadow::Policy& policy) { return policy.pack(); };
+  if (!registers_.ask(entered, time, packs).allow(session_.packed)) {
+    fail_here(
+        time, "packing against the policy",
+        fmt::format("sends the {} {}", describe(packet), session_.packed ? "packed" : "loose"));
+  }
+  return entered;
+}
+
+void LaneMonitor::take_loose_flit(Time time, Flit flit) {
+  const FlitDecoder::Step step = decoder_.take(time, flit);
+  if (step.starts) take_first_flit(time);
+  if (step.resumes_piece) schedule_.piece_resumes(time, decoder_.rider()->type());
+  if (step.ends_parent) cross(time, decoder_.parent());
   if (step.ends_rider) take_rider(time, *decoder_.rider());
+}
+
+void LaneMonitor::spend_credit(Time time, const Packet& packet) {
+  const unsigned channel = packet.channel();
+  const std::uint64_t packets = ++session_.packets[channel];
+  if (packets < peer_->session_.limit[channel] || session_.stale) return;
+  if (packets > peer_->session_.limit[channel]) {
+    fail_here(time, "lane sent without a credit", "sends the " + describe(packet));
+  }
+  ++bins_.lane_blocked[channel];
 }
 
 void LaneMonitor::take_first_flit(Time time) {
   const Packet& parent = decoder_.parent();
   const Packet* const rider = decoder_.rider();
-  for (const Packet* packet : {&parent, rider}) {
-    if (packet == nullptr) continue;
-    const unsigned channel = packet->channel();
-    const std::uint64_t packets = ++session_.packets[channel];
-    if (packets < peer_->session_.limit[channel] || session_.stale) continue;
-    if (packets > peer_->session_.limit[channel]) {
-      fail_here(time, "lane sent without a credit", "sends the " + describe(*packet));
-    }
-    ++bins_.lane_blocked[channel];
-  }
+  spend_credit(time, parent);
   if (rider != nullptr) {
+    spend_credit(time, *rider);
     ++counts_.stitched;
     counts_.pieces += shape_.flits(rider->type()) > 1 ? 1 : 0;
     ++bins_.stitch[code_of(parent.type())][code_of(rider->type())];
@@ -248,7 +299,7 @@ void LaneMonitor::take_first_flit(Time time) {
 }
 
 void LaneMonitor::take_rider(Time time, const Packet& rider) {
-  const Time entered = scoreboard_.crossed(time, cluster_, lane_, rider, !session_.stale);
+  const Time entered = cross(time, rider);
   const auto stitches = [](const Shadow::Policy& policy) { return policy.stitch(); };
   if (!registers_.ask(entered, time, stitches).yes) {
     fail_here(time, "stitched while off", "gives a ride to the " + describe(rider));
@@ -257,10 +308,11 @@ void LaneMonitor::take_rider(Time time, const Packet& rider) {
 
 void LaneMonitor::require_settled(Time time) const {
   if (phase_ != Phase::kUp || session_.stale) fail_here(time, "lane not up", "has not started");
-  if (!decoder_.idle() || session_.acknowledged != peer_->session_.sent) {
-    fail_here(time, "flits not acknowledged",
-              fmt::format("has acknowledged {} flits of {}{}", session_.acknowledged,
-                          peer_->session_.sent, decoder_.idle() ? "" : ", and stops in a packet"));
+  if (!between_packets() || session_.acknowledged != peer_->session_.sent) {
+    fail_here(
+        time, "flits not acknowledged",
+        fmt::format("has acknowledged {} flits of {}{}", session_.acknowledged,
+                    peer_->session_.sent, between_packets() ? "" : ", and stops in a packet"));
   }
   for (unsigned channel = 0; channel < wire::kNumChannels; ++channel) {
     const std::uint64_t credits = session_.limit[channel] - peer_->session_.packets[channel];

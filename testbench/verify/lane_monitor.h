@@ -6,6 +6,7 @@
 #include "counters.h"
 #include "lane_receiver.h"
 #include "lane_schedule.h"
+#include "packed_decoder.h"
 #include "scoreboard.h"
 #include "shadow.h"
 #include "slot.h"
@@ -49,12 +50,14 @@ class LaneMonitor {
     std::uint64_t slots = 0;
     std::uint64_t replayed_in_slot = 0;  ///< Last; 0 if never.
     std::uint64_t replayed_from = 0;
+    bool packed = false;
     bool stale = false;  ///< The peer has started afresh, and this end has yet to hear of it.
   };
 
   /// Since the switch's reset.
   struct Counts {
     std::uint64_t flits = 0;
+    std::uint64_t markers = 0;
     std::uint64_t stitched = 0;
     std::uint64_t pieces = 0;
     std::uint64_t prompt_replays = 0;
@@ -70,6 +73,13 @@ class LaneMonitor {
   void take_number(Time time, Sideband sideband);
   void check_time_out(Time time, std::uint64_t number);
   void take_flit(Time time, Flit flit);
+  void take_marker(Time time, Flit flit);
+  void take_packed_flit(Time time, Flit flit);
+  void take_loose_flit(Time time, Flit flit);
+  /// Returns when the packet entered.
+  Time cross(Time time, const Packet& packet);
+  void spend_credit(Time time, const Packet& packet);
+  [[nodiscard]] bool between_packets() const { return decoder_.idle() && packed_decoder_.idle(); }
   void take_first_flit(Time time);
   void take_rider(Time time, const Packet& rider);
 
@@ -83,6 +93,7 @@ class LaneMonitor {
   Time message_cycles_;  ///< By when a message has left, crossed and been acted on.
   LaneMonitor* peer_ = nullptr;
   FlitDecoder decoder_;
+  PackedDecoder packed_decoder_;
   LaneSchedule schedule_;
   LaneReceiver receiver_;
   LaneReceiver::Acknowledgement chosen_;

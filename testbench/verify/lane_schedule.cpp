@@ -14,9 +14,9 @@ constexpr unsigned kAcknowledged = wire::kNumChannels;
 
 unsigned lowest(std::uint32_t set) { return std::countr_zero(set); }
 
-/// The same packet, whether trimmed or not.
+/// The same packet, whatever trimming did to it.
 bool same_header(std::uint32_t one, std::uint32_t other) {
-  return ((one ^ other) >> wire::field::kType.bits) == 0;
+  return (((one ^ other) & ~(1U << wire::field::kTrim.lsb)) >> wire::field::kType.bits) == 0;
 }
 
 std::string name_of(unsigned parent, unsigned rider) {
@@ -108,7 +108,7 @@ bool LaneSchedule::has_twin(unsigned type) const {
 
 bool LaneSchedule::holds(Time cycle, unsigned type, Queues ready) {
   const Shadow::Policy& policy = registers_.policy();
-  Queue& queue = queues_[type];
+  const Queue& queue = queues_[type];
   if (!policy.pool() || cycle >= queue.opened + policy.window_cycles) return false;
   if (partners(type, ready) != 0 || has_twin(type) || queue.size == queue.capacity) return false;
   const auto spared = [this](Bin reason) {
@@ -116,10 +116,8 @@ bool LaneSchedule::holds(Time cycle, unsigned type, Queues ready) {
     return false;
   };
   if ((queue.entries.front().channel & wire::kUrgentChannel) != 0) return spared(Bin::kPoolUrgent);
-  if (has_bit(policy.urgent_types, type)) return spared(Bin::kPoolExempt);
-  if (!rules_.can_pair(type)) return false;
-  pooled_ += std::exchange(queue.held, true) ? 0 : 1;
-  return true;
+  if (has_bit(policy.urgent_types, type) || policy.is_sync(type)) return spared(Bin::kPoolExempt);
+  return rules_.can_pair(type);
 }
 
 LaneSchedule::Choice LaneSchedule::choose(Time cycle) {
@@ -133,6 +131,13 @@ LaneSchedule::Choice LaneSchedule::choose(Time cycle) {
   Queues able = 0;
   for (Queues left = ready; left != 0; left &= left - 1) {
     if (!holds(cycle, lowest(left), ready)) able |= 1U << lowest(left);
+  }
+  if (able == 0 && ready != 0 && registers_.policy().adapt()) {
+    able = ready;
+    bins_.hit(Bin::kPoolWouldIdle);
+  }
+  for (Queues left = ready & ~able; left != 0; left &= left - 1) {
+    pooled_ += std::exchange(queues_[lowest(left)].held, true) ? 0 : 1;
   }
   if (able == 0) return {};
 

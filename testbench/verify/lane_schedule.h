@@ -11,7 +11,8 @@ namespace weft::testbench::verify {
 
 /// Checks, in every cycle, what a lane chose to send or to hold against the rules of the cluster
 /// queue. A slot gives the cycle of its choice only on a lane that has a slot every cycle and never
-/// replays, under a policy that stands still. On other lanes, and after stop(), it checks nothing.
+/// replays, in loose flits, under a policy that stands still. On other lanes, and after stop(), it
+/// checks nothing.
 class LaneSchedule {
  public:
   LaneSchedule(const Machine& machine, Bins& bins, unsigned cluster, unsigned lane);

@@ -29,11 +29,13 @@ Phase full_load(const Bench& bench, const std::vector<PacketType>& types, Reach 
 
 /// Keeps the craft. The `urgent` register also gets bits that the driver would refuse.
 void vary_policy(Bench& bench) {
+  constexpr std::uint32_t kUrgentAtReset =
+      regs::urgent::kTypes.reset | regs::urgent::kSyncTypes.make(regs::urgent::kSyncTypes.reset);
   Dice& dice = bench.dice;
   for (unsigned cluster = 0; cluster < bench.shape.clusters; ++cluster) {
     const unsigned window = dice.pick({0, 1, 2, 7, 16, 32, 33, 90});
     const std::uint32_t bits = dice.word();
-    const std::uint32_t urgent = dice.pick({0, regs::urgent::kTypes.reset, bits, bits, ~0U});
+    const std::uint32_t urgent = dice.pick({0, kUrgentAtReset, bits, bits, ~0U});
     bench.firmware(cluster, [=](const Registers& registers) {
       registers.write(regs::pool::kAddress, window);
       registers.write(regs::urgent::kAddress, urgent);
@@ -65,6 +67,12 @@ Phase random_phase(Bench& bench, Reach reach) {
   mix.gap_cycles = dice.pick({0, 0, 3, 12, 50});
   mix.service_cycles = dice.pick({0, 0, 4, Mix::kLongestService});
   mix.trim_in_four = dice.pick({0, 2, 2, 4});
+  mix.refetch_in_four = dice.pick({0, 1, 2, 4});
+  if (!dice.one_in(4)) {  // Few enough regions for `adapt` to make up its mind.
+    constexpr std::uint64_t kTwoRegions = 0xffff'f01f'ffff;
+    mix.address = bench.job.seed << 21U;
+    mix.free_address_bits = kTwoRegions;
+  }
   if (dice.one_in(4)) mix.tag_mask = Mix::kOneLane;
   for (unsigned gpu = 0; gpu < bench.gpus(); ++gpu) {
     if (gpu % bench.shape.gpus == 0 || dice.one_in(8)) mix.types = some_types(dice);

@@ -6,6 +6,8 @@
 namespace weft::testbench::verify {
 namespace {
 
+constexpr std::uint32_t kSevenMechanisms = 0x7f;
+
 using firmware::Status;
 
 constexpr std::uint32_t kAddressSpace = 1U << 12U;
@@ -28,7 +30,8 @@ Words after_reset(const sim::Shape& shape) {
   words[regs::shape::kAddress].value =
       regs::shape::kClusters.make(shape.clusters) | regs::shape::kGpus.make(shape.gpus) |
       regs::shape::kPorts.make(shape.ports) | regs::shape::kLanes.make(shape.lanes) |
-      regs::shape::kFlitBytes.make(shape.flit_bytes) | regs::shape::kMechanisms.make(~0U);
+      regs::shape::kFlitBytes.make(shape.flit_bytes) |
+      regs::shape::kMechanisms.make(kSevenMechanisms);
   words[regs::buffers::kAddress].value = regs::buffers::kPackets.make(shape.buffer_packets) |
                                          regs::buffers::kUrgentPackets.make(shape.urgent_packets) |
                                          regs::buffers::kReplayFlits.make(shape.replay_flits);
@@ -102,7 +105,7 @@ void check_snapshots(Bench& bench, const Registers& registers) {
   };
   const unsigned outputs = bench.shape.ports_per_switch() + bench.shape.lanes_per_switch() + 1;
   for (unsigned output = 0; output <= regs::counter_select::kPort.max(); ++output) {
-    require_zero(output, output < outputs ? regs::kNumCounters + (output % 2) : 0);
+    require_zero(output, output < outputs ? regs::kNumCounters : 0);
   }
   static_cast<void>(registers.counter(0, Counter::kPackets));  // For the reset to clear.
 }

@@ -18,9 +18,10 @@ using wire::PacketType;
 inline constexpr unsigned kTypeCodes = wire::kNumTypes + 1;
 inline constexpr unsigned kMaxFlitWords = 8;
 
-inline constexpr std::array<PacketType, 6> kRequestTypes{
+inline constexpr std::array<PacketType, 7> kRequestTypes{
     PacketType::kWriteRequest, PacketType::kPartialWrite, PacketType::kAtomicRequest,
-    PacketType::kReadRequest,  PacketType::kWalkRequest,  PacketType::kSignal};
+    PacketType::kReadRequest,  PacketType::kWalkRequest,  PacketType::kSignal,
+    PacketType::kInvalidate};
 
 constexpr unsigned code_of(PacketType type) { return static_cast<unsigned>(type); }
 constexpr bool is_carried(unsigned code) { return code >= 1 && code <= wire::kNumTypes; }

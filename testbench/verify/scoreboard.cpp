@@ -13,6 +13,10 @@ bool asks_for_trim(const Packet& packet) {
   return packet.type() == PacketType::kReadResponse && packet.trim();
 }
 
+bool lost_its_flag(const Packet& sent, const Packet& seen) {
+  return sent.type() == PacketType::kReadRequest && sent.trim() && !seen.trim();
+}
+
 Packet trimmed(const Packet& whole) {
   Packet cut;
   cut.words[0] = whole.words[0];
@@ -156,6 +160,7 @@ void Scoreboard::count(unsigned cluster, unsigned index, const Packet& packet) {
   counts.flit_hops += flits_[code_of(packet.type())];
   counts.words += packet.size_words();
   counts.urgent += packet.urgent() ? 1 : 0;
+  counts.flagged_reads += packet.type() == PacketType::kReadRequest && packet.trim() ? 1 : 0;
   counts.trimmable += asks_for_trim(packet) ? 1 : 0;
 }
 
@@ -174,6 +179,18 @@ Scoreboard::Id Scoreboard::find(Time time, const Packet& packet, const char* whe
 }
 
 void Scoreboard::check_contents(Time time, const Record& record, const Packet& seen) const {
+  if (lost_its_flag(record.packet, seen) && is_lane(record.output)) {
+    const auto adapts = [](const Shadow::Policy& policy) {
+      return policy.adapt() && policy.trim();
+    };
+    if (!machine_.switches[record.cluster].ask(record.granted, record.granted + 1, adapts).yes) {
+      fail(time, "trimming against the policy", "the {} has lost its flag", describe(seen));
+    }
+    Packet cleared = record.packet;
+    cleared.set_trim(false);
+    require_same(time, cleared, seen);
+    return;
+  }
   if (!asks_for_trim(record.packet) || !is_lane(record.output)) {
     require_same(time, record.packet, seen);
     return;
@@ -229,6 +246,7 @@ void Scoreboard::packet_out(Time time, unsigned port, const Packet& packet) {
   if (is_lane(record.output)) {
     Output& lane = output(record.cluster, record.output);
     lane.trimmed += packet.type() != record.packet.type() ? 1 : 0;
+    lane.untrimmed += lost_its_flag(record.packet, packet) ? 1 : 0;
     if (record.entered > machine_.switches[record.last_cluster].reset_at()) lane.restarting = false;
   }
   cover(record, packet);
@@ -265,7 +283,9 @@ void Scoreboard::cover(const Record& record, const Packet& seen) {
   }
   const Shadow::Policy& policy = machine_.switches[record.cluster].policy();
   const unsigned lane = record.output - shape_.ports_per_switch();
-  ++bins_.craft[policy.craft];
+  ++bins_.craft[policy.craft % bins_.craft.size()];
+  bins_.hit(Bin::kAdaptCleared, lost_its_flag(record.packet, seen) ? 1 : 0);
+  bins_.hit(Bin::kUrgentSync, seen.urgent() && policy.is_sync(code_of(seen.type())) ? 1 : 0);
   bins_.hit(lane < shape_.lanes ? Bin::kRouteTrunk : Bin::kRouteLaterTrunk);
   bins_.hit(Bin::kRouteLaterLane, (lane & (shape_.lanes - 1)) != 0 ? 1 : 0);
   if (seen.type() == PacketType::kTrimmedResponse) {
@@ -369,10 +389,16 @@ void Scoreboard::expect(ExpectedCounters& counters) const {
     const std::uint64_t fewest = was_reset_ ? 0 : counts.trimmed;
     const std::uint64_t most = was_reset_ ? counts.trimmable : counts.trimmed;
     set(Counter::kTrimmed, fewest, most);
-    set(Counter::kUsefulWords, counts.words - (kWordsTrimmedOff * most),
-        counts.words - (kWordsTrimmedOff * fewest));
+    set(Counter::kUntrimmed, was_reset_ ? 0 : counts.untrimmed,
+        was_reset_ ? counts.flagged_reads : counts.untrimmed);
+    const std::uint64_t fewest_words = counts.words - (kWordsTrimmedOff * most);
+    set(Counter::kUsefulWords, fewest_words, counts.words - (kWordsTrimmedOff * fewest));
     // These are for the lanes' checkers to narrow, where there are any.
-    set(Counter::kFlits, (counts.packets + 1) / 2, counts.flit_hops);
+    // A marker follows a change of `pack`, or a restart after which a packet waits.
+    const Shadow& registers = machine_.switches[n / (drop_sink_ + 1)];
+    const std::uint64_t markers =
+        registers.pack_changes() == 0 ? 0 : registers.pack_changes() + counts.packets;
+    set(Counter::kFlits, 4 * fewest_words / shape_.flit_bytes, counts.flit_hops + markers);
     set(Counter::kStitched, 0, counts.packets / 2);
     set(Counter::kPieces, 0, counts.packets / 2);
     set(Counter::kPooled, 0, counts.packets);

@@ -82,6 +82,8 @@ class Scoreboard {
     std::uint64_t urgent = 0;
     std::uint64_t trimmable = 0;
     std::uint64_t trimmed = 0;
+    std::uint64_t flagged_reads = 0;
+    std::uint64_t untrimmed = 0;
     bool restarting = false;  ///< A lane whose far switch was reset, until a newer packet arrives.
   };
 

@@ -6,13 +6,15 @@ void Shadow::write(Time time, std::uint32_t address, std::uint32_t value) {
   Policy next = policy();
   switch (address) {
     case regs::craft::kAddress:
-      next.craft = value & 0xfU;
+      next.craft = value;
+      pack_changes_ += next.pack() != policy().pack() ? 1 : 0;
       break;
     case regs::pool::kAddress:
       next.window_cycles = regs::pool::kWindowCycles.get(value);
       break;
     case regs::urgent::kAddress:
       next.urgent_types = regs::urgent::kTypes.get(value);
+      next.sync_types = regs::urgent::kSyncTypes.get(value);
       break;
     case regs::trunk::kAddress:
       timeout_cycles_ = regs::trunk::kTimeoutCycles.get(value);

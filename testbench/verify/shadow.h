@@ -16,13 +16,20 @@ class Shadow {
     std::uint32_t craft = 0;
     unsigned window_cycles = regs::pool::kWindowCycles.reset;
     std::uint32_t urgent_types = regs::urgent::kTypes.reset;
+    std::uint32_t sync_types = regs::urgent::kSyncTypes.reset;
 
     [[nodiscard]] bool stitch() const { return regs::craft::kStitch.get(craft) != 0; }
     [[nodiscard]] bool pool() const { return stitch() && regs::craft::kPool.get(craft) != 0; }
     [[nodiscard]] bool trim() const { return regs::craft::kTrim.get(craft) != 0; }
+    [[nodiscard]] bool pack() const { return regs::craft::kPack.get(craft) != 0; }
+    [[nodiscard]] bool adapt() const { return regs::craft::kAdapt.get(craft) != 0; }
+    [[nodiscard]] bool is_sync(unsigned code) const {
+      return regs::craft::kUrgent.get(craft) != 0 && has_bit(sync_types, code);
+    }
     [[nodiscard]] bool marks_urgent(unsigned code) const {
-      return regs::craft::kSequencing.get(craft) != 0 && has_bit(urgent_types, code) &&
-             wire::kTypes[code].may_be_urgent;
+      const bool sequenced =
+          regs::craft::kSequencing.get(craft) != 0 && has_bit(urgent_types, code);
+      return (sequenced || is_sync(code)) && wire::kTypes[code].may_be_urgent;
     }
   };
 
@@ -54,6 +61,8 @@ class Shadow {
   [[nodiscard]] const Policy& policy() const { return history_[changes_ % kHistory].policy; }
   [[nodiscard]] std::uint32_t route(unsigned gpu) const { return routes_[gpu]; }
   [[nodiscard]] unsigned timeout_cycles() const { return timeout_cycles_; }
+  /// How often `pack` has been turned on or off.
+  [[nodiscard]] std::uint64_t pack_changes() const { return pack_changes_; }
   [[nodiscard]] Time reset_at() const { return reset_at_; }
 
   /// When the trunks were last started and stopped; a reset stops them.
@@ -76,6 +85,7 @@ class Shadow {
 
   std::vector<Change> history_ = std::vector<Change>(kHistory);
   std::uint64_t changes_ = 0;
+  std::uint64_t pack_changes_ = 0;
   std::array<std::uint32_t, regs::route::kCount> routes_{};
   unsigned timeout_cycles_ = regs::trunk::kTimeoutCycles.reset;
   Time reset_at_ = kLongAgo;

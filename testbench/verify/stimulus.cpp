@@ -83,6 +83,8 @@ void Stimulus::ask(unsigned source, const Mix& mix) {
   const unsigned destination = mix.destinations[dice_.below(mix.destinations.size())];
   Packet request = random_packet(type, source, destination, tag);
   request.set_trim(dice_.below(4) < mix.trim_in_four);
+  if (type == PacketType::kReadRequest) request.set_refetch(dice_.below(4) < mix.refetch_in_four);
+  if (mix.address) request.set_address(*mix.address ^ (request.address() & mix.free_address_bits));
   gpu.by_tag[tag] = {.stage = Stage::kAsked, .header = request.words[0], .sent = clock_.now()};
   ++gpu.unanswered;
   ++unanswered_;

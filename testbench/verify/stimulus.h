@@ -2,6 +2,7 @@
 #include <array>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <vector>
 
 #include "dice.h"
@@ -19,7 +20,10 @@ struct Mix {
   unsigned gap_cycles = 0;             ///< Up to this many pass between bursts.
   unsigned service_cycles = 0;         ///< And before an answer; at most kLongestService.
   unsigned trim_in_four = 2;
+  unsigned refetch_in_four = 2;
   unsigned tag_mask = wire::kNumTags - 1;
+  std::optional<std::uint64_t> address{};  ///< Of every request; otherwise any.
+  std::uint64_t free_address_bits = 0;     ///< Those that may differ from `address`.
 
   static constexpr unsigned kMostOutstanding = 224;
   static constexpr unsigned kLongestService = 63;

@@ -14,7 +14,7 @@ Test test_named(std::string_view name) {
   static const std::map<std::string_view, Test> kOwn{
       {"link-down", link_down_test}, {"flood", flood_test},        {"soak", soak_test},
       {"timing", timing_test},       {"registers", register_test}, {"drops", drop_test},
-      {"restart", restart_test}};
+      {"restart", restart_test},     {"adapt", adapt_test}};
   const auto found = kOwn.find(name);
   return found == kOwn.end() ? random_test : found->second;
 }

@@ -22,6 +22,7 @@ void flood_test(Bench& bench);
 void soak_test(Bench& bench);
 void timing_test(Bench& bench);
 void register_test(Bench& bench);
+void adapt_test(Bench& bench);
 void drop_test(Bench& bench);
 void restart_test(Bench& bench);
 

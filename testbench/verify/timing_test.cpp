@@ -60,10 +60,12 @@ void check_latencies(Bench& bench) {
         return time_one(bench, source, gpus[dice.below(gpus.size())]);
       };
       require_latency(bench, "wrong local latency", to_one(Reach::kLocal), local, 0);
-      const bool held = policy.stitch && policy.pool && !exempt &&
+      const bool held = policy.stitch && policy.pool && !policy.pack && !policy.adapt && !exempt &&
                         queue_packets(shape, PacketType::kWriteResponse) > 1;
+      // The first packet on a lane that packs waits for the marker.
+      const sim::Cycle marker = policy.pack ? slot_cycles(shape) : 0;
       require_latency(bench, held ? "wrong pooling window" : "wrong trunk latency",
-                      to_one(Reach::kRemote), remote + (held ? window : 0), slack);
+                      to_one(Reach::kRemote), remote + (held ? window : 0), slack + marker);
     }
   }
 }
@@ -72,7 +74,7 @@ void check_latencies(Bench& bench) {
 void check_rate(Bench& bench) {
   constexpr unsigned kWrites = 400;
   const sim::Shape& shape = bench.shape;
-  set_policy(bench, {});
+  set_policy(bench, {.pack = bench.job.craft.pack});
   const Mix mix{.types = {PacketType::kWriteRequest},
                 .destinations = {shape.gpus},
                 .outstanding = Mix::kMostOutstanding,
@@ -82,7 +84,9 @@ void check_rate(Bench& bench) {
   bench.run();
   const auto seen = static_cast<double>(bench.stimulus.last_answer_at() - start);
 
-  const double flits = shape.flits(PacketType::kWriteRequest);
+  const double flits = bench.job.craft.pack
+                           ? 4.0 * wire::info(PacketType::kWriteRequest).words / shape.flit_bytes
+                           : shape.flits(PacketType::kWriteRequest);
   const double on_wire = flits * sim::Shape::kOne / static_cast<double>(shape.lane_slots_per_cycle);
   const double lane_trip = shape.trunk_timeout_cycles / 2.0;
   const double port_trip = (2.0 * shape.local_latency_cycles) + 6;

@@ -11,6 +11,7 @@ module pool_proof
 ) (
   input logic       clk_i,
   input logic [9:0] window_cycles_i,
+  input logic       never_idle_i,
   input logic       free_i,
   input queues_t    valid_i,
   input queues_t    urgent_i,
@@ -32,10 +33,11 @@ module pool_proof
   weft_scheduler #(.FlitWords(FlitWords)) scheduler (
     .clk_i, .rst_ni, .stitch_i(1'b1), .free_i, .valid_i(valid), .urgent_i, .two_i(two_i & valid),
     .may_wait_i(open & allowed_i), .one_credit_i, .two_credits_i(two_credits_i & one_credit_i),
-    .parent_o(parent), .rider_o(rider), .held_o(held)
+    .never_idle_i, .parent_o(parent), .rider_o(rider), .held_o(held)
   );
 
   `WEFT_ASSERT(never_holds_an_urgent_head, (held & urgent_i) == '0)
+  `WEFT_ASSERT(adapt_holds_only_beside_a_start, !never_idle_i || held == '0 || parent != '0)
 
   for (genvar t = 1; t <= NumTypes; t++) begin : g_type
     logic [9:0] left_q;

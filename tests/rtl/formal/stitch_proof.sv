@@ -46,11 +46,11 @@ module stitch_proof
 
   weft_stitcher #(.FlitWords(FlitWords)) stitcher (
     .clk_i, .rst_ni, .space_i, .idle_o(idle), .empty_o(empty), .parent_i(parent), .rider_i(rider),
-    .issue_o(unused_issue), .take_o(take), .take_rider_o(unused_take_rider), .packet_i(packet_q),
+    .marker_i(None), .issue_o(unused_issue), .take_o(take), .take_rider_o(unused_take_rider), .packet_i(packet_q),
     .rider_lead_i(lead_q), .valid_o(flit_valid), .flit_o(flit)
   );
 
-  weft_unstitcher #(.FlitWords(FlitWords), .Credits(Credits)) unstitcher (
+  weft_unstitcher #(.FlitWords(FlitWords), .HasPack(1'b0), .Credits(Credits)) unstitcher (
     .clk_i, .rst_ni, .valid_i(flit_valid), .flit_i(flit), .valid_o(restored_valid), .packet_o(restored)
   );
 

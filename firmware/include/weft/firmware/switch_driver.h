@@ -26,8 +26,12 @@ struct Policy {
   bool pool = false;
   bool trim = false;
   bool sequence = false;
+  bool pack = false;
+  bool adapt = false;
+  bool urgent = false;
   unsigned window_cycles = regs::pool::kWindowCycles.reset;
   std::uint32_t urgent_types = regs::urgent::kTypes.reset;  ///< Bit n stands for type code n.
+  std::uint32_t sync_types = regs::urgent::kSyncTypes.reset;
 };
 
 /// Each counter summed over a switch's ports and lanes.

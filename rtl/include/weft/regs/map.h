@@ -22,8 +22,9 @@ enum class Counter : std::uint8_t {
   kReplays = 11,
   kLinkDowns = 12,
   kPeerResets = 13,
+  kUntrimmed = 14,
 };
-inline constexpr unsigned kNumCounters = 14;
+inline constexpr unsigned kNumCounters = 15;
 
 namespace identity {
 inline constexpr std::uint32_t kAddress = 0x00;
@@ -47,8 +48,8 @@ inline constexpr Field kClusters{0, 3, 0x0};
 inline constexpr Field kGpus{4, 4, 0x0};
 inline constexpr Field kPorts{8, 3, 0x0};
 inline constexpr Field kLanes{12, 5, 0x0};
-inline constexpr Field kFlitBytes{20, 6, 0x0};
-inline constexpr Field kMechanisms{28, 4, 0x0};
+inline constexpr Field kFlitBytes{18, 6, 0x0};
+inline constexpr Field kMechanisms{24, 8, 0x0};
 }  // namespace shape
 
 namespace buffers {
@@ -69,6 +70,9 @@ inline constexpr Field kStitch{0, 1, 0x0};
 inline constexpr Field kPool{1, 1, 0x0};
 inline constexpr Field kTrim{2, 1, 0x0};
 inline constexpr Field kSequencing{3, 1, 0x0};
+inline constexpr Field kPack{4, 1, 0x0};
+inline constexpr Field kAdapt{5, 1, 0x0};
+inline constexpr Field kUrgent{6, 1, 0x0};
 }  // namespace craft
 
 namespace pool {
@@ -79,6 +83,7 @@ inline constexpr Field kWindowCycles{0, 10, 0x20};
 namespace urgent {
 inline constexpr std::uint32_t kAddress = 0x28;
 inline constexpr Field kTypes{0, 16, 0x60};
+inline constexpr Field kSyncTypes{16, 16, 0x3488};
 }  // namespace urgent
 
 namespace trunk {
@@ -128,9 +133,9 @@ inline constexpr std::array<Register, 16> kRegisters{{
     {"shape", 0x0c, 1, 0x0, 0x0},
     {"buffers", 0x10, 1, 0x0, 0x0},
     {"cluster_queue", 0x14, 1, 0x0, 0x0},
-    {"craft", 0x20, 1, 0x0, 0xf},
+    {"craft", 0x20, 1, 0x0, 0x7f},
     {"pool", 0x24, 1, 0x20, 0x3ff},
-    {"urgent", 0x28, 1, 0x60, 0xffff},
+    {"urgent", 0x28, 1, 0x34880060, 0xffffffff},
     {"trunk", 0x2c, 1, 0x2000000, 0xffff0001},
     {"trunk_status", 0x30, 3, 0x0, 0x0},
     {"counter_select", 0x40, 1, 0x0, 0x7f0f},

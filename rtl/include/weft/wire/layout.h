@@ -23,6 +23,8 @@ enum class PacketType : std::uint8_t {
   kInvalidateResponse = 13,
   kDowngrade = 14,  // Reserved.
   kDowngradeResponse = 15,  // Reserved.
+  kLooseMarker = 29,
+  kPackedMarker = 30,
   kPiece = 31,
 };
 

@@ -25,7 +25,7 @@ struct TestInfo {
 
 /// Every test runs on every legal shape. Each sets `System::faults`, `pool` and `sequence` and the
 /// wires' latencies from its seed, and changes nothing that would need another Verilated shape.
-inline constexpr std::array<TestInfo, 14> kTests{{
+inline constexpr std::array<TestInfo, 15> kTests{{
     {"random", "Random traffic without faults"},
     {"corrupt", "Random traffic with corrupted slots"},
     {"link-down", "Random traffic while lanes fall silent"},
@@ -38,6 +38,7 @@ inline constexpr std::array<TestInfo, 14> kTests{{
     {"registers", "Reset values, writable bits and refused accesses"},
     {"drops", "Packets that a switch must drop, beside ones that it must not"},
     {"restart", "Firmware stops and starts the trunks"},
+    {"adapt", "Refetches turn trimming off in one region, and probes turn it on again"},
     {"equivalence", "The same traffic on `rtl` and on `systemc`, cycle for cycle", true},
     {"soak", "Any number of packets, a third with one slot in 1,000 corrupted", false, false},
 }};
