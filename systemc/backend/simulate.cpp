@@ -53,6 +53,9 @@ JobResult simulate(const Job& job, const PeMain& main, const FabricFactory& make
   const Clock::Outcome outcome = clock.run(system.limit_cycles());
   for (const SimulatedPlatform& pe : pes) pe.check_network();
   if (!hosts.all_ended()) throw RunError(describe_hang(hosts, outcome, gpus));
+  if (const Clock::Outcome end = context.finish(); end != Clock::Outcome::kStopped) {
+    throw RunError(describe_hang(hosts, end, gpus));
+  }
 
   JobResult result{.time_us = pes.front().pe().measured_us(),
                    .clock = ClockKind::kSimulated,

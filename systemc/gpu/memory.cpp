@@ -125,9 +125,21 @@ void Memory::carry_out(wire::Packet& packet) {
   std::byte* const result = packet.payload().data();
   bool reads = true;
   switch (request.type()) {
-    case PacketType::kReadRequest:
-      std::memcpy(result, heap_ + checked_offset(request, kLineBytes), kLineBytes);
+    case PacketType::kReadRequest: {
+      const std::byte* const line = heap_ + checked_offset(request, kLineBytes);
+      if (request.trim() && context_.system.gpu.fill == Fill::kSector) {
+        packet.set_type(PacketType::kTrimmedResponse);
+        std::memcpy(result, line + std::size_t{request.sector()} * kSectorBytes, kSectorBytes);
+      } else {
+        std::memcpy(result, line, kLineBytes);
+      }
       break;
+    }
+    case PacketType::kInvalidate:
+      // It is synthetic, so it takes the L2's time and touches nothing.
+      context_.wheel.at<&Memory::respond>(
+          context_.wheel.now() - 1 + context_.system.gpu.l2.latency_cycles, *this, packet);
+      return;
     case PacketType::kWriteRequest:
       write(checked_offset(request, kLineBytes), request.payload().data(), kLineBytes);
       reads = false;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <optional>
 #include <utility>
 
 namespace weft::sim {
@@ -13,6 +14,12 @@ using wire::PacketType;
 
 constexpr ByteMask sector_bytes(unsigned sector) {
   return byte_range(sector * kSectorBytes, kSectorBytes);
+}
+
+/// The sector that holds all of `bytes`, if one does.
+std::optional<unsigned> only_sector(ByteMask bytes) {
+  const unsigned sector = std::countr_zero(bytes) / kSectorBytes;
+  return (bytes & ~sector_bytes(sector)) == 0 ? std::optional(sector) : std::nullopt;
 }
 
 }  // namespace
@@ -35,6 +42,7 @@ Access& MemoryUnit::new_access(Kind kind, std::uint64_t line) {
   access.unit = this;
   access.remote = !is_local(line);
   access.ordered = false;
+  access.refetch = false;
   return access;
 }
 
@@ -82,18 +90,23 @@ void MemoryUnit::look_up(Access& access) {
       l1_.invalidate(access.line);
     }
     leave_l1(access);
-  } else if (const std::byte* const data = l1_.read(access.line, access.bytes)) {
+  } else if (const L1Cache::Found found = l1_.read(access.line, access.bytes);
+             found.data != nullptr) {
     ++context().counters.l1.hits;
-    if (access.remote) std::memcpy(access.data.data(), data, kLineBytes);
+    if (found.prefetched) ++context().counters.prefetch_hits;
+    if (access.remote) std::memcpy(access.data.data(), found.data, kLineBytes);
     leave_order(access);
     wheel_.at<&MemoryUnit::complete>(access.ready, *this, access);
   } else {
     ++context().counters.l1.misses;
+    access.refetch = found.other_sectors;
+    if (access.refetch) ++context().counters.refetches;
     if (free_miss_registers_ == 0) {
       waiting_for_register_.push(access);
     } else {
       --free_miss_registers_;
       fetch(access);
+      if (context().system.gpu.prefetch_lines != 0) fetch_following_lines(access);
     }
   }
 }
@@ -103,9 +116,34 @@ void MemoryUnit::fetch(Access& access) {
   access.ready = std::max(access.ready, wheel_.now());
   if (access.remote) {
     wheel_.at<&MemoryUnit::send>(access.ready, *this, access);
-  } else {
-    wheel_.at<&MemoryUnit::on_local_fill>(memory().timing().read(access.ready, access.physical),
-                                          *this, access);
+    return;
+  }
+  // From here on, a local read's bytes are those that it fills.
+  const std::optional<unsigned> sector = context().system.gpu.fill == Fill::kSector
+                                             ? only_sector(AccessOrder::wanted_with(access))
+                                             : std::nullopt;
+  access.bytes = sector ? sector_bytes(*sector) : kWholeLine;
+  wheel_.at<&MemoryUnit::on_local_fill>(memory().timing().read(access.ready, access.physical),
+                                        *this, access);
+}
+
+// A prefetch is a read that no thread waits for. It takes its place in the order and its epoch as
+// any read does, so it can bring nothing that a thread's own read could not have.
+void MemoryUnit::fetch_following_lines(const Access& missed) {
+  for (unsigned i = 1; i <= context().system.gpu.prefetch_lines; ++i) {
+    const std::uint64_t ahead = std::uint64_t{i} * kLineBytes;
+    const std::uint64_t line = missed.line + ahead;
+    if (line % kPageBytes == 0 || free_miss_registers_ == 0) return;
+    if (l1_.holds(line) || order_.has(line)) continue;
+    Access& access = new_access(Kind::kRead, line);
+    access.bytes = kWholeLine;
+    access.client = nullptr;
+    access.physical = missed.physical + ahead;
+    access.ready = missed.ready;
+    access.ordered = order_.add(access);
+    ++context().counters.prefetches;
+    --free_miss_registers_;
+    fetch(access);
   }
 }
 
@@ -140,20 +178,19 @@ void MemoryUnit::send(Access& access) {
     send_write(access);
     return;
   }
-  const unsigned first_byte = std::countr_zero(access.bytes);
   wire::Packet packet;
   if (access.kind == Kind::kRead || access.kind == Kind::kFreshRead) {
     packet = request(PacketType::kReadRequest, access.physical);
-    const unsigned sector = first_byte / kSectorBytes;
+    packet.set_refetch(access.refetch);
     const ByteMask wanted =
         access.kind == Kind::kRead ? AccessOrder::wanted_with(access) : access.bytes;
-    if ((wanted & ~sector_bytes(sector)) == 0) {
+    if (const std::optional<unsigned> sector = only_sector(wanted)) {
       packet.set_trim(true);
-      packet.set_sector(sector);
+      packet.set_sector(*sector);
     }
   } else {
     packet = request(access.posted() ? PacketType::kSignal : PacketType::kAtomicRequest,
-                     access.physical + first_byte);
+                     access.physical + std::countr_zero(access.bytes));
     packet.set_operation(access.operation);
     packet.set_wide(std::popcount(access.bytes) == sizeof(std::uint64_t));
     std::memcpy(packet.payload().data(), access.data.data(), packet.payload().size());
@@ -191,7 +228,8 @@ void MemoryUnit::on_response(Access& access, const wire::Packet& response) {
   std::memcpy(&access.data[first], payload.data(), payload.size());
   if (access.kind == Kind::kRead) {
     if (access.l1_epoch == l1_.epoch()) {
-      std::byte* const line = l1_.fill(access.line, byte_range(first, payload.size()));
+      std::byte* const line =
+          l1_.fill(access.line, byte_range(first, payload.size()), access.client == nullptr);
       std::memcpy(line + first, payload.data(), payload.size());
     }
     free_miss_register();
@@ -200,7 +238,7 @@ void MemoryUnit::on_response(Access& access, const wire::Packet& response) {
 }
 
 void MemoryUnit::on_local_fill(Access& access) {
-  if (access.l1_epoch == l1_.epoch()) l1_.fill(access.line, kWholeLine);
+  if (access.l1_epoch == l1_.epoch()) l1_.fill(access.line, access.bytes, access.client == nullptr);
   free_miss_register();
   complete(access);
 }
@@ -225,6 +263,8 @@ void MemoryUnit::complete(Access& access) {
   if (access.ordered) leave_order(access);
   if (access.posted()) {
     remove_posted(access);
+    give_back(access);
+  } else if (access.client == nullptr) {
     give_back(access);
   } else {
     access.client->completed();

@@ -28,7 +28,10 @@ std::string describe(const wire::Packet& packet) {
 }
 
 Port::Port(Context& context, unsigned gpu)
-    : context_(context), gpu_(gpu), tags_for_walks_(context.system.gpu.walkers) {
+    : context_(context),
+      gpu_(gpu),
+      tags_for_walks_(context.system.gpu.walkers),
+      mix_(context.system.coherence.invalidate_percent) {
   std::iota(free_tags_.begin(), free_tags_.end(), 0);
 }
 
@@ -39,6 +42,16 @@ void Port::submit(const wire::Packet& packet, const Reply& reply) {
   } else {
     waiting_.push_back({packet, reply});
   }
+}
+
+void Port::invalidate_after(const wire::Packet& request) {
+  const auto answered = [](void* context, void* /*item*/, const wire::Packet& /*response*/) {
+    static_cast<Context*>(context)->invalidation_answered();
+  };
+  context_.invalidation_sent();
+  submit(wire::make_request(PacketType::kInvalidate, gpu_, request.destination(), 0,
+                            request.address() / kLineBytes * kLineBytes),
+         {answered, &context_, nullptr});
 }
 
 void Port::send(wire::Packet packet, const Reply& reply) {
@@ -69,6 +82,8 @@ bool Port::answers(const wire::Packet& response, const Sent& sent) {
       return sent.type == PacketType::kAtomicRequest;
     case PacketType::kWalkResponse:
       return sent.type == PacketType::kWalkRequest;
+    case PacketType::kInvalidateResponse:
+      return sent.type == PacketType::kInvalidate;
     default:
       return false;
   }

@@ -1,7 +1,7 @@
 # Traffic patterns for any fabric, and the module that runs them on the switches.
 add_library(weft_traffic_driver STATIC driver.cpp plan.cpp)
 target_include_directories(weft_traffic_driver PUBLIC .)
-target_link_libraries(weft_traffic_driver PUBLIC weft_testbench weft_sim PRIVATE fmt::fmt)
+target_link_libraries(weft_traffic_driver PUBLIC weft_testbench weft_gpu_model PRIVATE fmt::fmt)
 
 add_library(weft_traffic MODULE module.cpp)
 target_link_libraries(weft_traffic PRIVATE weft_traffic_driver)

@@ -41,8 +41,8 @@ class Contents {
     return static_cast<std::uint32_t>(hash_) + index * step();
   }
 
-  void fill(std::span<std::uint32_t> words) const {
-    std::uint32_t value = word(0);
+  void fill(std::span<std::uint32_t> words, unsigned first = 0) const {
+    std::uint32_t value = word(first);
     for (std::uint32_t& slot : words) {
       slot = value;
       value += step();

@@ -27,11 +27,13 @@ class Driver final : public sim::Clocked {
   Driver(const TrafficJob& job, sim::Clock& clock, sim::Fabric& fabric)
       : clock_(clock),
         fabric_(fabric),
-        messages_(job.seed),
+        messages_(job.seed, job.system.gpu.fill),
         memory_latency_cycles_(job.system.gpu.l2.latency_cycles),
         paced_(job.load.interval_cycles > 0),
-        most_unanswered_(job.load.outstanding * job.system.clusters +
-                         job.load.walkers * job.system.gpus()) {
+        most_unanswered_(job.system.coherence.invalidate_percent != 0
+                             ? std::uint64_t{wire::kNumTags} * job.system.gpus()
+                             : job.load.outstanding * job.system.clusters +
+                                   job.load.walkers * job.system.gpus()) {
     for (unsigned index = 0; index < job.system.gpus(); ++index) {
       Gpu& gpu = *gpus_.emplace_back(std::make_unique<Gpu>(*this, job, index));
       unsent_ += gpu.unsent;
@@ -56,7 +58,7 @@ class Driver final : public sim::Clocked {
   struct Sent {
     Request request;  ///< Of type kNone while the tag is free.
     Cycle cycle = 0;
-    bool extra = false;  ///< A walk beside the pattern's own requests.
+    bool extra = false;  ///< A walk or an invalidation, beside the pattern's own requests.
   };
 
   struct Gpu final : sim::Endpoint {
@@ -89,6 +91,7 @@ class Driver final : public sim::Clocked {
     unsigned room;
     Cycle next_send;
     sim::Ring<std::uint16_t> free_tags;
+    sim::Ring<Request> invalidations;  ///< That wait for a tag.
     std::vector<Sent> sent{wire::kNumTags};
   };
 
@@ -121,18 +124,38 @@ class Driver final : public sim::Clocked {
     for (; gpu.unsent > 0 && gpu.room > 0; --gpu.unsent, --gpu.room, --unsent_) {
       if (gpu.next_send > clock_.now()) {
         wake_at(gpu.next_send);
-        return;
+        break;
       }
       gpu.next_send = clock_.now() + gpu.plan.next_gap();
       send(gpu, gpu.plan.next_request(), /*extra=*/false);
     }
+    send_invalidations(gpu);
   }
 
-  void send(Gpu& gpu, Request request, bool extra) {
+  /// They leave the pattern's own requests the tags that those may need.
+  void send_invalidations(Gpu& gpu) {
+    for (; !gpu.invalidations.empty() &&
+           gpu.free_tags.size() > std::min<std::uint64_t>(gpu.room, gpu.unsent);
+         gpu.invalidations.pop()) {
+      put_on_link(gpu, gpu.invalidations.front(), /*extra=*/true);
+    }
+  }
+
+  void send(Gpu& gpu, const Request& request, bool extra) {
+    put_on_link(gpu, request, extra);
+    ++unanswered_;
+    if (!gpu.plan.invalidates()) return;
+    gpu.invalidations.push() = {.address = request.address,
+                                .type = wire::PacketType::kInvalidate,
+                                .source = request.source,
+                                .destination = request.destination};
+    ++unanswered_;
+  }
+
+  void put_on_link(Gpu& gpu, Request request, bool extra) {
     request.tag = gpu.free_tags.front();
     gpu.free_tags.pop();
     gpu.sent[request.tag] = {request, clock_.now(), extra};
-    ++unanswered_;
     fabric_.send(messages_.request(request));
   }
 
@@ -167,18 +190,22 @@ class Driver final : public sim::Clocked {
       fail(fmt::format("the answer to a {} is wrong", describe(sent.request)));
       return;
     }
+    const bool invalidation = sent.request.type == wire::PacketType::kInvalidate;
     sent.request.type = wire::PacketType::kNone;
     gpu.free_tags.push() = sent.request.tag;
     --unanswered_;
-    if (sent.extra || gpu.plan.walks_only()) walk_round_trips_.add(clock_.now() - sent.cycle);
+    if (!invalidation && (sent.extra || gpu.plan.walks_only())) {
+      walk_round_trips_.add(clock_.now() - sent.cycle);
+    }
     if (!sent.extra) {
       // A sum, since the order of the answers depends on the craft.
       outcome_.digest += messages_.contents(sent.request).hash();
       ++answered_;
       ++gpu.room;
       send_due(gpu);
-    } else if (unsent_ > 0) {
-      send(gpu, gpu.plan.next_walk(), /*extra=*/true);
+    } else {
+      if (!invalidation && unsent_ > 0) send(gpu, gpu.plan.next_walk(), /*extra=*/true);
+      send_invalidations(gpu);
     }
     if (unanswered_ == 0 && unsent_ == 0) clock_.stop();
   }
@@ -232,7 +259,8 @@ class Driver final : public sim::Clocked {
 
 TrafficResult drive(const TrafficJob& job, sim::Clock& clock, sim::Fabric& fabric) {
   TrafficResult result = Driver(job, clock, fabric).run(job.system.limit_cycles());
-  if (job.pattern != Pattern::kUniform && job.load.walkers == 0 && result.outcome.verified) {
+  if (job.pattern != Pattern::kUniform && job.load.walkers == 0 &&
+      job.system.coherence.invalidate_percent == 0 && result.outcome.verified) {
     result.outcome.figures["trunk_flits_per_read"] =
         static_cast<double>(result.metrics["trunk.flits"]) /
         static_cast<double>(result.metrics["requests"]);

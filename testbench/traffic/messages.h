@@ -4,6 +4,7 @@
 #include <span>
 
 #include "contents.h"
+#include "weft/system/system.h"
 #include "weft/wire/packet.h"
 
 namespace weft::testbench {
@@ -38,7 +39,7 @@ auto payload_words(Packet& packet) {
 /// Makes and checks packets. Every bit of a request or a response is fixed by its Request.
 class Messages {
  public:
-  explicit Messages(std::uint64_t seed) : seed_(scramble(seed)) {}
+  Messages(std::uint64_t seed, Fill fill) : seed_(scramble(seed)), fill_(fill) {}
 
   [[nodiscard]] Contents contents(const Request& request) const {
     return {seed_, request.destination, request.address};
@@ -64,21 +65,24 @@ class Messages {
 
   [[nodiscard]] wire::Packet response(const Request& request) const {
     wire::Packet packet;
-    packet.set_type(wire::info(request.type).answer);
+    const bool trimmed = request.trim && fill_ == Fill::kSector;
+    packet.set_type(trimmed ? wire::PacketType::kTrimmedResponse : wire::info(request.type).answer);
     packet.set_source(request.destination);
     packet.set_destination(request.source);
     packet.set_tag(request.tag);
     packet.set_trim(request.trim);
     packet.set_sector(request.sector);
-    contents(request).fill(payload_words(packet));
+    contents(request).fill(payload_words(packet), trimmed ? request.sector * kSectorWords : 0);
     return packet;
   }
 
   [[nodiscard]] bool answers(const wire::Packet& packet, const Request& request) const {
     const bool trimmed = request.trim && packet.type() == wire::PacketType::kTrimmedResponse;
+    // A switch may have cleared the request's `trim`, and then the whole line comes.
+    const bool echoes = packet.trim() == request.trim || (request.trim && !trimmed);
     return (trimmed || packet.type() == wire::info(request.type).answer) &&
-           packet.source() == request.destination && packet.trim() == request.trim &&
-           packet.sector() == request.sector && !packet.error() &&
+           packet.source() == request.destination && echoes && packet.sector() == request.sector &&
+           !packet.error() &&
            contents(request).matches(payload_words(packet),
                                      trimmed ? request.sector * kSectorWords : 0);
   }
@@ -97,6 +101,7 @@ class Messages {
   }
 
   std::uint64_t seed_;
+  Fill fill_;
 };
 
 }  // namespace weft::testbench

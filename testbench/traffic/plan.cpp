@@ -78,7 +78,9 @@ Plan::Plan(const TrafficJob& job, unsigned gpu)
       interval_cycles_(static_cast<std::uint32_t>(job.load.interval_cycles)),
       random_(scramble(job.seed) + gpu),
       walks_(random_.next()),
-      gaps_(random_.next()) {
+      gaps_(random_.next()),
+      invalidations_(~scramble(job.seed) + gpu),
+      mix_(job.system.coherence.invalidate_percent) {
   // Runs that leave the fabric mostly idle take many more cycles a request.
   const bool light = walks_only_ || interval_cycles_ > 0;
   const std::uint64_t total =

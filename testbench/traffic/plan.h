@@ -3,6 +3,7 @@
 
 #include "contents.h"
 #include "messages.h"
+#include "weft/gpu_model/invalidation_mix.h"
 #include "weft/testbench/traffic.h"
 
 namespace weft::testbench {
@@ -27,6 +28,11 @@ class Plan {
   Request next_request();
   Request next_walk();
 
+  /// Call once a request: whether an invalidation follows it.
+  bool invalidates() {
+    return mix_.follows_request([this](unsigned bound) { return invalidations_.below(bound); });
+  }
+
   /// Cycles from one request to the next, at least.
   std::uint64_t next_gap() {
     return interval_cycles_ == 0 ? 0 : 1 + gaps_.below(2 * interval_cycles_ - 1);
@@ -49,6 +55,8 @@ class Plan {
   Random random_;
   Random walks_;
   Random gaps_;
+  Random invalidations_;
+  sim::InvalidationMix mix_;
 };
 
 }  // namespace weft::testbench

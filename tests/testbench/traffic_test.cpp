@@ -77,6 +77,24 @@ std::vector<Packet> requests_of(const TrafficJob& job) {
   return requests;
 }
 
+TEST(Traffic, TheBaselinesChangePacketsAndNotTheAnswer) {
+  TrafficJob job = job_of(Pattern::kReadSectors, 40'000);
+  job.load.outstanding = std::uint64_t{2} * wire::kNumTags;
+  const std::uint64_t digest = play(job).outcome.digest;
+  job.system.gpu.fill = Fill::kSector;
+  job.system.coherence.invalidate_percent = 25;
+  std::map<PacketType, int> by_type;
+  const TrafficResult result = play(job, [&](Packet& packet) {
+    if (++by_type[packet.type()] % 4 == 0 && !packet.is_response()) packet.set_trim(false);
+    return 1;
+  });
+  EXPECT_TRUE(result.outcome.verified) << result.outcome.mismatch;
+  EXPECT_EQ(result.outcome.digest, digest);
+  EXPECT_EQ(by_type[PacketType::kTrimmedResponse], 30'000);
+  EXPECT_EQ(by_type[PacketType::kReadResponse], 10'000);
+  EXPECT_EQ(by_type[PacketType::kInvalidateResponse], 10'000);
+}
+
 TEST(Traffic, UniformSendsEveryRequestTypeEvenlyToTheOtherGpus) {
   std::map<std::pair<unsigned, unsigned>, int> by_route;
   std::map<PacketType, int> by_type;

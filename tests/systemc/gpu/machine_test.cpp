@@ -126,6 +126,86 @@ TEST_F(Machine, ATrimmedResponseFillsOnlyItsSector) {
   }
 }
 
+/// PE 0 reads the first `Words` words of PE `Owner`, one at a time.
+template <int Owner, std::size_t Words>
+void read_in_order(Array data, Array out) {
+  if (my_pe() != 0) return;
+  for (std::size_t i = 0; i < Words; ++i) out.store(i, data.on(Owner).load(i));
+}
+
+TEST_F(Machine, MarksAMissBesideValidSectorsAndTakesAWholeLineForIt) {
+  fabric.trim = true;
+  std::vector<bool> refetches;
+  damage(PacketType::kReadRequest, [&](wire::Packet& request) {
+    refetches.push_back(request.refetch());
+    if (request.refetch()) request.set_trim(false);
+  });
+  run(read_in_order<1, 2 * kLineWords>);
+
+  EXPECT_THAT(refetches, ElementsAre(false, true, false, true));
+  EXPECT_EQ(metrics["gpu.refetches"], 2U);
+  for (std::size_t i = 0; i < 2 * kLineWords; ++i) EXPECT_EQ(out[0][i], initial(1, i));
+}
+
+TEST_F(Machine, SectorFillsNeedNoSwitchAndHoldForOwnMemoryToo) {
+  job.system.gpu.fill = Fill::kSector;
+  run(read_in_order<1, kLineWords>);
+  EXPECT_EQ(metrics["trimmed_response"], 4U);
+  for (std::size_t i = 0; i < kLineWords; ++i) EXPECT_EQ(out[0][i], initial(1, i));
+
+  run(read_in_order<0, kLineWords>);
+  EXPECT_EQ(metrics["gpu.l1.misses"], 4U);
+  EXPECT_EQ(metrics["gpu.refetches"], 3U);
+}
+
+TEST_F(Machine, PrefetchesToTheEndOfThePageWithFreeMissRegisters) {
+  job.system.gpu.prefetch_lines = 4;
+  run(read_in_order<1, kPageWords>);
+  EXPECT_EQ(metrics["read_request"], 64U);
+  EXPECT_EQ(metrics["gpu.l1.misses"], 13U);
+  EXPECT_EQ(metrics["gpu.prefetches"], 51U);
+  EXPECT_EQ(metrics["gpu.prefetch_hits"], 51U);
+  for (std::size_t i = 0; i < kPageWords; ++i) EXPECT_EQ(out[0][i], initial(1, i));
+
+  job.system.gpu.miss_registers = 3;
+  run(read_one);
+  EXPECT_EQ(metrics["gpu.prefetches"], 2U);
+  EXPECT_EQ(metrics["gpu.prefetch_hits"], 0U);
+}
+
+TEST_F(Machine, APrefetchNeverHidesAThreadsOwnWrite) {
+  job.system.gpu.prefetch_lines = 1;
+  fabric.spread = 2000;
+  run([](Array values, Array results) {
+    if (my_pe() != 0) return;
+    for (std::size_t i = 0; i < 64; ++i) {
+      const Global<Word> pair = values.on(1) + i * 2 * kLineWords;
+      if (i % 2 == 0) pair.store(kLineWords, 7);
+      (void)pair.load(0);
+      if (i % 2 == 1) pair.store(kLineWords, 7);
+      results.store(i, pair.load(kLineWords));
+    }
+  });
+  EXPECT_GE(metrics["gpu.prefetches"], 32U);
+  EXPECT_THAT(std::span(out[0]).first(64), Each(7U));
+}
+
+TEST_F(Machine, InvalidationsKeepTheirShareAndMustBeAnswered) {
+  job.system.coherence.invalidate_percent = 30;
+  run([](Array values, Array /*results*/) {
+    if (my_pe() != 0) return;
+    for (std::size_t i = 0; i < 197; ++i) (void)values.on(1).fetch_add(0, 1);
+    (void)values.on(1).load(0);
+  });
+  EXPECT_EQ(metrics["atomic_request"] + metrics["read_request"] + metrics["walk_request"], 200U);
+  EXPECT_EQ(metrics["invalidate"], 60U);
+  EXPECT_EQ(metrics["invalidate_response"], 60U);
+
+  job.system.coherence.invalidate_percent = 100;
+  fabric.tap = [](wire::Packet& packet) { return packet.type() != PacketType::kInvalidate; };
+  EXPECT_THAT(failure_of(read_one), HasSubstr("invalidate to GPU 1"));
+}
+
 TEST_F(Machine, MissRegistersMergeAndBoundAUnitsReads) {
   job.system.gpu.miss_registers = 5;
   int in_flight = 0;

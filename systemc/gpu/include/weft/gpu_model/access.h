@@ -74,12 +74,13 @@ struct Access {
   bool ordered = false;
   bool started = false;
   bool followed = false;  ///< A later access to its line has come.
+  bool refetch = false;   ///< A read that missed while the L1 held other sectors of its line.
 
   /// The line's bytes, if it is remote. An atomic or signal starts with its packet's payload
   /// instead, and an atomic's old value replaces that.
   alignas(64) std::array<std::byte, kLineBytes> data{};
 
-  Client* client = nullptr;  ///< Not told if the access is posted.
+  Client* client = nullptr;  ///< Not told if the access is posted. Null for a prefetch.
   std::uint64_t l1_epoch = 0;
   Access** link_in_order = nullptr;  ///< The pointer that points here.
   Access* older_posted = nullptr;

@@ -48,6 +48,13 @@ class AccessOrder {
     }
   }
 
+  /// Whether any unfinished access is to `line`.
+  [[nodiscard]] bool has(std::uint64_t line) {
+    const Access* access = bucket(line);
+    while (access != nullptr && access->line != line) access = access->next_in_order;
+    return access != nullptr;
+  }
+
   void prefetch(std::uint64_t line) { __builtin_prefetch(static_cast<const void*>(&bucket(line))); }
 
   /// The bytes that `read` and the cached reads waiting behind it need.

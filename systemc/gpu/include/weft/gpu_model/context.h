@@ -19,7 +19,19 @@ class Context {
         fabric(network),
         wheel(clock),
         space(machine.gpus(), machine.limits.heap_bytes),
+        clock_(clock),
         random_state_(seed) {}
+
+  void invalidation_sent() { ++invalidations_; }
+  void invalidation_answered() {
+    if (--invalidations_ == 0 && finishing_) clock_.stop();
+  }
+
+  /// Once the GPUs' work has ended, runs the clock until their invalidations have been answered.
+  Clock::Outcome finish() {
+    finishing_ = true;
+    return invalidations_ == 0 ? Clock::Outcome::kStopped : clock_.run(system.limit_cycles());
+  }
 
   /// The next number below `bound` that the seed gives (SplitMix64: the same with every library).
   std::uint32_t random(std::uint32_t bound) {
@@ -37,7 +49,10 @@ class Context {
   Counters counters;
 
  private:
+  Clock& clock_;
   std::uint64_t random_state_;
+  std::uint64_t invalidations_ = 0;  ///< Unanswered.
+  bool finishing_ = false;
 };
 
 }  // namespace weft::sim

@@ -40,7 +40,8 @@ class Gpu final : public Endpoint {
   void deliver(const wire::Packet& packet) override {
     if (packet.is_response()) {
       port_.receive(packet);
-    } else if (nic_ != nullptr && AddressSpace::is_for_nic(packet.address())) {
+    } else if (nic_ != nullptr && AddressSpace::is_for_nic(packet.address()) &&
+               packet.type() != wire::PacketType::kInvalidate) {
       nic_->deliver(packet);
     } else {
       memory_.serve(packet);

@@ -17,22 +17,37 @@ class L1Cache {
       : lines_(shape.size_bytes / kLineBytes, shape.ways, arena),
         data_(static_cast<std::byte*>(arena.allocate(lines_.size() * kLineBytes))) {}
 
-  /// The line's bytes if all of `bytes` are valid, or null.
-  const std::byte* read(std::uint64_t line, ByteMask bytes) {
-    const State* const state = lines_.find(line / kLineBytes);
-    const bool hit = state != nullptr && state->epoch == epoch_ && (bytes & ~state->valid) == 0;
-    return hit ? data_of(*state) : nullptr;
+  struct Found {
+    const std::byte* data = nullptr;  ///< The line's bytes on a hit.
+    bool other_sectors = false;       ///< A miss, though some of the line is valid.
+    bool prefetched = false;          ///< The first hit since a prefetch brought the line.
+  };
+
+  /// It hits if all of `bytes` are valid.
+  Found read(std::uint64_t line, ByteMask bytes) {
+    State* const state = lines_.find(line / kLineBytes);
+    if (state == nullptr || state->epoch != epoch_) return {};
+    if ((bytes & ~state->valid) != 0) return {.other_sectors = state->valid != 0};
+    const bool prefetched = state->prefetched;
+    state->prefetched = false;
+    return {.data = data_of(*state), .prefetched = prefetched};
+  }
+
+  /// Whether any of the line is valid. This is no use of it.
+  [[nodiscard]] bool holds(std::uint64_t line) const {
+    const State* const state = lines_.peek(line / kLineBytes);
+    return state != nullptr && state->epoch == epoch_ && state->valid != 0;
   }
 
   /// Makes `bytes` valid, and returns the line for the caller to put them in.
-  std::byte* fill(std::uint64_t line, ByteMask bytes) {
+  std::byte* fill(std::uint64_t line, ByteMask bytes, bool prefetched = false) {
     State* state = lines_.find(line / kLineBytes);
     if (state != nullptr && state->epoch == epoch_) {
       bytes |= state->valid;
     } else if (state == nullptr) {
       state = &lines_.replace(line / kLineBytes);
     }
-    *state = {.valid = bytes, .epoch = epoch_};
+    *state = {.valid = bytes, .epoch = epoch_, .prefetched = prefetched};
     return data_of(*state);
   }
 
@@ -56,7 +71,8 @@ class L1Cache {
  private:
   struct State {
     ByteMask valid = 0;
-    std::uint64_t epoch = 0;
+    std::uint64_t epoch : 63 = 0;
+    bool prefetched : 1 = false;
   };
 
   [[nodiscard]] std::byte* data_of(const State& state) const {

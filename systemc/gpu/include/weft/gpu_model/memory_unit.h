@@ -87,6 +87,7 @@ class MemoryUnit {
   void translate(Access& access);
   void look_up(Access& access);
   void fetch(Access& access);
+  void fetch_following_lines(const Access& missed);
   void leave_l1(Access& access);
   void release_held(Access& access);
   void send(Access& access);

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "weft/gpu_model/context.h"
+#include "weft/gpu_model/invalidation_mix.h"
 #include "weft/wire/packet.h"
 
 namespace weft::sim {
@@ -25,6 +26,9 @@ class Port {
       (static_cast<Owner*>(self)->*Method)(*static_cast<Item*>(argument), response);
     };
     submit(packet, {call, &owner, &item});
+    if (mix_.follows_request([this](unsigned bound) { return context_.random(bound); })) {
+      invalidate_after(packet);
+    }
   }
 
   /// Throws RunError for a response that reports an error or answers no request.
@@ -57,6 +61,7 @@ class Port {
   };
 
   void submit(const wire::Packet& packet, const Reply& reply);
+  void invalidate_after(const wire::Packet& request);
   void send(wire::Packet packet, const Reply& reply);
   static bool answers(const wire::Packet& response, const Sent& sent);
   static std::string describe_request(const Sent& sent);
@@ -64,6 +69,7 @@ class Port {
   Context& context_;
   unsigned gpu_;
   unsigned tags_for_walks_;
+  InvalidationMix mix_;
   /// Oldest first, so that the tags' low bits, which choose ports and lanes, stay evenly spread.
   std::array<std::uint16_t, kTags> free_tags_{};
   unsigned first_free_ = 0;

@@ -30,6 +30,15 @@ class TagArray {
     return nullptr;
   }
 
+  /// As find(), but leaves the set's order alone.
+  [[nodiscard]] const Value* peek(std::uint64_t key) const {
+    const std::size_t first = first_of_set(key);
+    for (std::size_t i = first; i < first + ways_; ++i) {
+      if (tags_[i] >> kWayBits == key) return &values_[first + tags_[i] % (1U << kWayBits)];
+    }
+    return nullptr;
+  }
+
   /// Gives a key that find() has missed the oldest place of its set. The old value is still there.
   Value& replace(std::uint64_t key) { return promote(first_of_set(key), ways_ - 1, key); }
 
