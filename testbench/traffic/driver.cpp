@@ -159,9 +159,16 @@ class Driver final : public sim::Clocked {
     fabric_.send(messages_.request(request));
   }
 
+  /// Neither it nor its answer has a payload that would give a wrong address away.
+  [[nodiscard]] bool is_stray_invalidation(const Request& request) const {
+    return request.type == wire::PacketType::kInvalidate &&
+           (request.source >= gpus_.size() ||
+            gpus_[request.source]->sent[request.tag].request.address != request.address);
+  }
+
   void take_request(const wire::Packet& packet) {
     const Request request = Request::of(packet);
-    if (!messages_.is_intact(packet, request)) {
+    if (!messages_.is_intact(packet, request) || is_stray_invalidation(request)) {
       fail(fmt::format("a {} arrived corrupted", describe(request)));
       return;
     }

@@ -156,12 +156,14 @@ TEST(Traffic, WalkersTimeTheWholeRoundTripAndLeaveTheDigestAlone) {
 }
 
 TEST(Traffic, AFlipOfAnyBitAfterTheFirstWordOfAnyTypeIsNoticed) {
+  TrafficJob job = job_of(Pattern::kUniform, 200);
+  job.system.coherence.invalidate_percent = 50;
   for (unsigned code = 1; code <= wire::kNumTypes; ++code) {
     const auto type = static_cast<PacketType>(code);
     if (type == PacketType::kTrimmedResponse) continue;  // Only a switch makes these.
     for (unsigned bit = 32; bit < 32U * wire::info(type).words; bit += 5) {
       bool flipped = false;
-      const TrafficResult result = play(job_of(Pattern::kUniform, 200), [&](Packet& packet) {
+      const TrafficResult result = play(job, [&](Packet& packet) {
         if (packet.type() == type && !std::exchange(flipped, true))
           packet.words.at(bit / 32) ^= 1U << (bit % 32);
         return 1;
