@@ -11,7 +11,7 @@ module weft_framer
   input  logic                  rst_ni,
   input  logic                  up_i,       // A lane starts with loose flits.
   input  logic                  pack_i,
-  input  logic                  waiting_i,  // The cluster queue has a packet.
+  input  logic                  waiting_i,  // A packet does, and a credit shows that the far side is up.
   output logic                  packing_o,
   input  logic                  space_i,    // The link has room for one more flit.
   output logic                  free_o,     // A packet may start.
@@ -66,7 +66,7 @@ module weft_framer
       .flit_o   (packed_flit)
     );
 
-    assign change = pack_i != packing_o && up_i && waiting_i && idle && drained && space_i;
+    assign change = pack_i != packing_o && waiting_i && idle && drained && space_i;
     assign marker = !change ? None : pack_i ? PackedMarker : LooseMarker;
     assign free_o = pack_i == packing_o && (packing_o ? packer_free : idle && space_i);
     assign empty_o = loose_empty && drained && !packed_valid;

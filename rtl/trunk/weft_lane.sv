@@ -141,7 +141,7 @@ module weft_lane
     .rst_ni,
     .up_i        (up),
     .pack_i      (policy_i.pack),
-    .waiting_i   (head_valid != '0),
+    .waiting_i   (head_valid != '0 && one_credit != '0),
     .packing_o   (packing),
     .space_i     (space),
     .free_o      (free),

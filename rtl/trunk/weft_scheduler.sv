@@ -72,7 +72,7 @@ module weft_scheduler
       for (int t = 1; t <= NumTypes; t++) begin
         if (held_o[t]) held_o[t] = partners_of(queue_t'(t)) == '0;
       end
-      if (never_idle_i && held_o == ready) held_o = '0;
+      held_o = never_idle_i && held_o == ready ? '0 : held_o;
     end
   end
 

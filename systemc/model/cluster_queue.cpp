@@ -65,6 +65,7 @@ Cycle ClusterQueue::step(Cycle now) {
   }
   if (registers_.pack() != link_.is_packing() && packer_.is_drained()) [[unlikely]] {
     if (state_.occupied != 0 && link_.next_issue() <= now) {
+      if (!link_.has_any_credit(now)) return link_.next_credit();
       link_.send_marker(now);
       ++counters_[Counter::kFlits];
       return now + 1;

@@ -23,6 +23,13 @@ unsigned Link::usable_credits(unsigned channel, Cycle now) {
   return credits;
 }
 
+bool Link::has_any_credit(Cycle now) {
+  for (unsigned channel = 0; channel < wire::kNumChannels; ++channel) {
+    if (usable_credits(channel, now) != 0) return true;
+  }
+  return false;
+}
+
 Cycle Link::next_credit() const {
   Cycle next = kNever;
   for (unsigned channel = 0; channel < wire::kNumChannels; ++channel) {

@@ -39,6 +39,8 @@ class Link {
   /// Exact up to 2, which is all that a choice can spend.
   [[nodiscard]] unsigned usable_credits(unsigned channel, Cycle now);
 
+  [[nodiscard]] bool has_any_credit(Cycle now);
+
   /// When the next credit comes that usable_credits() has not counted and could.
   [[nodiscard]] Cycle next_credit() const;
 

@@ -24,7 +24,7 @@ class RecordingBus final : public RegisterBus {
   }
 
   std::map<std::uint32_t, std::uint32_t> contents{
-      {0x00, 0x57454654}, {0x04, 0x0001'0000}, {0x0c, 0xb100'2223}};
+      {0x00, 0x57454654}, {0x04, 0x0001'0000}, {0x0c, 0x0b40'2223}};
   std::map<std::uint32_t, std::uint32_t> writes;
   int accesses_until_failure = -1;
 
@@ -73,6 +73,8 @@ TEST_F(Firmware, RefusesBadArgumentsWithoutTouchingTheSwitch) {
   std::uint64_t count = 0;
   EXPECT_EQ(driver.set_routes(3), Status::kNoSuchCluster);
   EXPECT_EQ(driver.set_policy({.trim = true}), Status::kNoSuchMechanism);
+  EXPECT_EQ(driver.set_policy({.pack = true}), Status::kNoSuchMechanism);
+  EXPECT_EQ(driver.set_policy({.sync_types = 1U << 1U}), Status::kTypeCannotBeUrgent);
   EXPECT_EQ(driver.set_policy({.window_cycles = 1024}), Status::kWindowTooLong);
   EXPECT_EQ(driver.set_policy({.urgent_types = 1U << 8U}), Status::kTypeCannotBeUrgent);
   EXPECT_EQ(driver.start_trunks(0), Status::kBadTimeout);

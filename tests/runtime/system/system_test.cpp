@@ -116,7 +116,8 @@ TEST(SystemKeys, EachKeyHasAMemberOfItsOwnAndReadsBackWhatItPrints) {
     const std::string old = text_of(settings[i]);
     const std::map<std::string, std::string> words = {
         {"transport", "proxy"},     {"ibgda.doorbell", "cpu"}, {"nic.provider", "mpi"},
-        {"dispatch.model", "none"}, {"faults.nic", "stall"},   {"sequence.urgent", "signal"}};
+        {"dispatch.model", "none"}, {"faults.nic", "stall"},   {"sequence.urgent", "signal"},
+        {"gpu.fill", "sector"}};
     std::string text = words.contains(key) ? words.at(key) : "";
     if (std::isdigit(old[0]) != 0) {
       text = std::to_string(std::stoul(old) + 1) + old.substr(std::min(old.find(' '), old.size()));

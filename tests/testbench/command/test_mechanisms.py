@@ -26,6 +26,44 @@ class TrunkFlitsPerRead(WeftTest):
         self.assert_bounds("read-one-way", (6, 5.5, 6, 5.5))
 
 
+class Packing(WeftTest):
+    READS = 40000
+
+    def test_headers_and_payloads_fill_both_directions(self):
+        for pattern in ("uniform", "read-lines", "read-sectors"):
+            for craft in ("pack", "best"):
+                with self.subTest(pattern=pattern, craft=craft):
+                    result = self.result(
+                        f"run {pattern} --craft {craft} -- --requests {self.READS}"
+                    )
+                    slot_bytes = 2 * 16 * result["cycles"]
+                    self.assertGreaterEqual(result["trunk"]["useful_bytes"] / slot_bytes, 0.97)
+
+    def test_and_the_one_that_is_saturated(self):
+        result = self.result(f"run read-one-way --craft pack -- --requests {self.READS}")
+        self.assertGreaterEqual(68 * self.READS / (16 * result["cycles"]), 0.97)
+
+
+class Adapting(WeftTest):
+    def test_pooling_adds_nothing_to_a_light_load(self):
+        def longest(craft):
+            result = self.result(f"run read-lines --craft {craft} -- --interval 60 --requests 4000")
+            return result["latency_cycles"]["read_request"]["max"]
+
+        self.assertGreater(longest("stitch,pool"), longest("stitch") + 16)
+        self.assertLessEqual(longest("stitch,pool,adapt"), longest("stitch") + 4)
+
+
+class Urgency(WeftTest):
+    def test_atomics_and_signals_pass_a_saturated_trunk(self):
+        plain, urgent = (
+            self.result(f"run uniform --size tiny --craft {craft}")["latency_cycles"]
+            for craft in ("stitch,pool", "stitch,pool,urgent")
+        )
+        for kind in ("atomic_request", "atomic_response", "signal"):
+            self.assertLess(urgent[kind]["p99"], plain[kind]["p99"] / 2, kind)
+
+
 class Sequencing(WeftTest):
     def walk_p99(self, craft, outstanding):
         load = f"--outstanding {outstanding} --walkers 8 --requests 60000"

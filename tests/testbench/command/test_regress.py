@@ -23,12 +23,20 @@ def copy_of_rtl(test):
     return rtl, os.environ | {"WEFT_RTL_DIR": str(rtl)}
 
 
+def papers_part(craft):
+    paper = "stitch,pool,trim,sequence"
+    words = {"all": paper, "best": "trim,sequence"}.get(craft, craft)
+    return frozenset(words.split(",")) & frozenset(paper.split(","))
+
+
 class RegressSlice(WeftTest):
     def check(self, flags):
         report = self.result(f"regress --seeds 4 --junit junit.xml {flags}")
         self.assertIs(report["verified"], True)
         self.assertEqual(report["passed"], report["planned"])
-        self.assertEqual(len({case["craft"] for case in report["cases"]}), 16)
+        crafts = {case["craft"] for case in report["cases"]}
+        self.assertEqual(len({papers_part(craft) for craft in crafts}), 16)
+        self.assertIn("best", crafts)
         self.assertGreater(report["packets"], 100_000)
         junit = ElementTree.parse(self.folder / "junit.xml").getroot()
         self.assertEqual(len(junit.findall("*/testcase")), report["planned"])
@@ -44,7 +52,8 @@ class RegressSlice(WeftTest):
 class RegressPlan(WeftTest):
     def test_every_test_meets_every_craft_on_every_shape(self):
         plan = self.result("regress --list --seeds 144")
-        met = {(case["test"], case["shape"], case["craft"]) for case in plan["cases"]}
+        self.assertEqual(len({c["craft"] for c in plan["cases"] if c["test"] == "gups"}), 128)
+        met = {(c["test"], c["shape"], papers_part(c["craft"])) for c in plan["cases"]}
         tests = {test for test, _, _ in met}
         self.assertLessEqual({"random", "storm", "gups", "spmv", "all-reduce"}, tests)
         self.assertEqual(len(met), len(tests) * len(plan["shapes"]) * 16)
