@@ -7,7 +7,7 @@ build="$root/build"
 # Debian and Ubuntu packages. PACKAGE:COMMAND is not needed if COMMAND is on PATH some other way.
 demo_packages=(g++ make cmake:cmake ninja-build:ninja pkgconf:pkg-config verilator:verilator
   libsystemc-dev libboost-context-dev libfmt-dev libcli11-dev libtomlplusplus-dev
-  nlohmann-json3-dev libibverbs-dev)
+  nlohmann-json3-dev libibverbs-dev liblzma-dev)
 build_packages=("${demo_packages[@]}" git:git openmpi-bin:mpirun libopenmpi-dev:mpicxx
   libpmix-dev libhwloc-dev ibverbs-providers libsvm-dev libgtest-dev libgmock-dev)
 test_packages=("${build_packages[@]}" python3-venv berkeley-abc qemu-system-x86:qemu-system-x86_64

@@ -38,14 +38,6 @@ void check_pes_fit(const Job& job) {
                   job.pes, gpus, gpus));
 }
 
-unsigned blocks_that_fit(const System::Gpu& gpu, unsigned block_threads) {
-  const unsigned threads = std::max((block_threads + kWarpSize - 1) / kWarpSize, 1U) * kWarpSize;
-  if (threads <= gpu.threads_per_unit) {
-    return gpu.compute_units * (gpu.threads_per_unit / threads);
-  }
-  return std::max(gpu.compute_units * gpu.threads_per_unit / threads, 1U);
-}
-
 std::string Hosts::describe_hang(Clock::Outcome outcome) const {
   std::string report = outcome == Clock::Outcome::kAllAsleep
                            ? fmt::format("deadlock in cycle {}:", clock_.now())

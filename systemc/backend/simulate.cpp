@@ -40,6 +40,7 @@ JobResult simulate(const Job& job, const PeMain& main, const FabricFactory& make
   Clock clock(system.period_ps());
   const std::unique_ptr<Fabric> fabric = make(clock);
   Context context(clock, *fabric, system, job.seed);
+  context.log = AccessLog::open(job.recording.accesses_path, clock);
   std::deque<Gpu> gpus;
   for (unsigned gpu = 0; gpu < system.gpus(); ++gpu) gpus.emplace_back(context, gpu);
 
@@ -56,6 +57,7 @@ JobResult simulate(const Job& job, const PeMain& main, const FabricFactory& make
   if (const Clock::Outcome end = context.finish(); end != Clock::Outcome::kStopped) {
     throw RunError(describe_hang(hosts, end, gpus));
   }
+  if (context.log != nullptr) context.log->finish();
 
   JobResult result{.time_us = pes.front().pe().measured_us(),
                    .clock = ClockKind::kSimulated,

@@ -43,6 +43,7 @@ void SwitchWire::send(int pe, nic::Bytes message) {
     const std::size_t bytes = std::min(left, packet.payload().size());
     if (!as_line) packet.set_byte_mask(static_cast<std::uint16_t>((1U << bytes) - 1));
     std::memcpy(packet.payload().data(), &message[done], bytes);
+    if (context_.log != nullptr) context_.log->add(packet);
     gpu_.port().request<&SwitchWire::acknowledged>(packet, *this, peer);
     done += bytes;
   }

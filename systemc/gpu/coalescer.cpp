@@ -50,9 +50,7 @@ Access& Coalescer::merge(Kind kind, std::uint64_t line) {
 
 void Coalescer::read(std::uint64_t address, void* result, std::size_t bytes, Kind kind) {
   const bool local = unit_->is_local(address);
-  if (local) {
-    std::memcpy(result, unit_->memory().heap() + AddressSpace::offset_of_virtual(address), bytes);
-  }
+  if (local) unit_->memory().read(AddressSpace::offset_of_virtual(address), result, bytes);
   for_each_line(
       address, bytes, [&](std::uint64_t line, unsigned first, unsigned count, std::size_t done) {
         Access& access = merge(kind, line);

@@ -59,13 +59,18 @@ std::uint64_t Memory::word(std::uint64_t offset) const {
 }
 
 void Memory::write(std::uint64_t offset, const void* data, std::size_t bytes) {
+  if (backing_ != nullptr) {
+    backing_->write(AddressSpace::virtual_address(gpu_, offset),
+                    {static_cast<const std::byte*>(data), bytes});
+    return;
+  }
   std::memcpy(heap_ + offset, data, bytes);
   if (watched()) notify(offset, bytes);
 }
 
 std::uint64_t Memory::update(std::uint64_t offset, const Update& update) {
   std::uint64_t old = 0;
-  std::memcpy(&old, heap_ + offset, update.bytes);
+  read(offset, &old, update.bytes);
   const std::uint64_t value =
       update.bytes == sizeof(std::uint64_t)
           ? combine<std::uint64_t>(update.operation, old, update.operand, update.compare)
@@ -126,12 +131,12 @@ void Memory::carry_out(wire::Packet& packet) {
   bool reads = true;
   switch (request.type()) {
     case PacketType::kReadRequest: {
-      const std::byte* const line = heap_ + checked_offset(request, kLineBytes);
+      const std::uint64_t line = checked_offset(request, kLineBytes);
       if (request.trim() && context_.system.gpu.fill == Fill::kSector) {
         packet.set_type(PacketType::kTrimmedResponse);
-        std::memcpy(result, line + std::size_t{request.sector()} * kSectorBytes, kSectorBytes);
+        read(line + std::uint64_t{request.sector()} * kSectorBytes, result, kSectorBytes);
       } else {
-        std::memcpy(result, line, kLineBytes);
+        read(line, result, kLineBytes);
       }
       break;
     }
@@ -146,8 +151,10 @@ void Memory::carry_out(wire::Packet& packet) {
       break;
     case PacketType::kPartialWrite: {
       const std::uint64_t offset = checked_offset(request, kSectorBytes);
-      copy_masked(heap_ + offset, request.payload().data(), request.byte_mask());
-      if (watched()) notify(offset, kSectorBytes);
+      std::array<std::byte, kSectorBytes> sector{};
+      read(offset, sector.data(), kSectorBytes);
+      copy_masked(sector.data(), request.payload().data(), request.byte_mask());
+      write(offset, sector.data(), kSectorBytes);
       reads = false;
       break;
     }

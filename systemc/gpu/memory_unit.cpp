@@ -24,9 +24,10 @@ std::optional<unsigned> only_sector(ByteMask bytes) {
 
 }  // namespace
 
-MemoryUnit::MemoryUnit(const Shared& shared)
+MemoryUnit::MemoryUnit(const Shared& shared, unsigned index)
     : shared_(shared),
       wheel_(shared.context.wheel),
+      index_(index),
       free_miss_registers_(shared.context.system.gpu.miss_registers),
       tlb_(shared.context.system.gpu.l1_tlb.entries, shared.context.system.gpu.l1_tlb.entries,
            shared.context.arena),
@@ -46,7 +47,16 @@ Access& MemoryUnit::new_access(Kind kind, std::uint64_t line) {
   return access;
 }
 
+void MemoryUnit::invalidate_l1() {
+  l1_.invalidate_all();
+  if (std::exchange(logged_read_, false)) context().log->add_refresh(shared_.gpu, index_);
+}
+
 void MemoryUnit::issue(Access& access) {
+  if (context().log != nullptr) [[unlikely]] {
+    context().log->add(shared_.gpu, index_, access);
+    logged_read_ = logged_read_ || access.kind == Kind::kRead;
+  }
   issue_free_ = std::max(issue_free_ + 1, wheel_.now());
   access.ready = issue_free_ + context().system.gpu.l1_tlb.latency_cycles;
   if (access.kind == Kind::kFence || access.kind == Kind::kDrain) {

@@ -17,6 +17,7 @@ target_compile_options(weft_paths PRIVATE -O0)
 
 # It links no CUDA, MPI or SystemC: those come with the modules that it loads.
 add_executable(weft
+  access_recording.cpp
   arguments.cpp bench_command.cpp bench_job.cpp compare_command.cpp info_command.cpp
   installation.cpp junit.cpp launcher.cpp
   machine.cpp main.cpp output_file.cpp program.cpp program_on_gpu.cpp program_on_model.cpp

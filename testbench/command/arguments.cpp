@@ -99,7 +99,7 @@ void add_run_flags(CLI::App& app, Arguments& arguments) {
       app, "--size", "SIZE", "tiny, small or large (default: small)", [&](const std::string& text) {
         arguments.size = static_cast<Size>(choose(text, {kSizeNames.begin(), kSizeNames.end()}));
       });
-  add_text(app, "--input", "FILE", "A Matrix Market file for spmv", arguments.input);
+  add_text(app, "--input", "FILE", "A Matrix Market file for spmv, or a trace", arguments.input);
   add_text(app, "--output", "FILE", "Writes the answer here, a value a line", arguments.output);
   app.footer("Workloads take more flags after '--'; see 'weft run WORKLOAD -- --help'.");
 }
@@ -352,13 +352,22 @@ void add_workload_flag(CLI::App& app, const Flag& flag, FlagValues& values) {
 
 bool parse_kernel_flags(const std::vector<std::string>& words, Arguments& arguments) {
   CLI::App app("The flags of a workload made of kernels.", "weft run WORKLOAD --");
-  add_number(app, "--skip-barrier", "This PE leaves out the last barrier, to show a hang's report",
-             arguments.skip_barrier, 0, 65'535);
+  if (arguments.workloads != std::vector<std::string>{kTraceWorkload}) {
+    add_number(app, "--skip-barrier",
+               "This PE leaves out the last barrier, to show a hang's report",
+               arguments.skip_barrier, 0, 65'535);
+  }
   const KernelBuild build = arguments.on == "gpu" ? KernelBuild::kCuda : KernelBuild::kFiber;
   const std::span<const Workload> workloads = load_workloads(build);
   bool needs_payloads = false;
   for (const std::string& name : arguments.workloads) {
     const auto workload = std::ranges::find(workloads, name, &Workload::name);
+    if (name == kTraceWorkload) {
+      needs_payloads = true;
+      if (app.get_option_no_throw(kTraceFlags.front().name) != nullptr) continue;
+      for (const Flag& flag : kTraceFlags) add_workload_flag(app, flag, arguments.workload_flags);
+      continue;
+    }
     if (workload == workloads.end()) return true;  // Runner names the nearest.
     needs_payloads = needs_payloads || workload->needs_payloads;
     for (const Flag& flag : workload->flags) {
@@ -399,6 +408,8 @@ Arguments parse_arguments(const std::vector<std::string>& words) {
   run.get_option("WORKLOAD")->required();
   add_run_flags(run, arguments);
   add_recording_flags(run, arguments.recording);
+  add_text(run, "--record", "FILE", "Writes the memory accesses as a CSV, for `weft run trace`",
+           arguments.recording.accesses_path);
 
   CLI::App& compare =
       add_command("compare", "Sets the baseline against each mechanism", compare_command);

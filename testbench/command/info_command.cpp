@@ -56,6 +56,8 @@ void list_workloads(std::span<const Workload> workloads, Record& record) {
     table.add({names.emplace_back(pattern.name),
                fmt::format("{} (rtl and systemc only)", pattern.summary)});
   }
+  table.add({names.emplace_back(kTraceWorkload),
+             "Replays the Accel-Sim trace or CSV of --input (rtl and systemc only)"});
   fmt::print("\nWorkloads:\n");
   table.print("  ");
   record.add("workloads", names);

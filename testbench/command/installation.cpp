@@ -69,6 +69,10 @@ const TrafficModule& load_traffic() {
       find_symbol("weft-traffic", kTrafficSymbol, kModelTools));
 }
 
+ReplayEntry load_replay() {
+  return *static_cast<const ReplayEntry*>(find_symbol("weft-traffic", kReplaySymbol, kModelTools));
+}
+
 const RegressModule& load_regress() {
   return *static_cast<const RegressModule*>(
       find_symbol("weft-regress", kRegressSymbol, kModelTools));

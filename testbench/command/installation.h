@@ -9,6 +9,7 @@
 
 #include "weft/runtime/backend.h"
 #include "weft/testbench/regress.h"
+#include "weft/testbench/replay.h"
 #include "weft/testbench/traffic.h"
 #include "weft/testbench/workload.h"
 
@@ -22,6 +23,7 @@ const std::vector<std::string>& backend_names();
 std::unique_ptr<Backend> load_backend(const std::string& name);
 std::span<const Workload> load_workloads(KernelBuild build);
 const TrafficModule& load_traffic();
+ReplayEntry load_replay();
 const RegressModule& load_regress();
 const VerifyModule& load_verify();
 

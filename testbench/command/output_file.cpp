@@ -8,6 +8,7 @@
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
+#include <utility>
 
 #include "weft/system/error.h"
 
@@ -30,9 +31,10 @@ fs::path resolve(const std::string& path) {
 }
 
 /// Closes `file`. Returns 0 or the error's number.
-int write_and_close(int file, std::string_view text) {
+int write_and_close(int file, const std::function<std::string_view()>& next) {
   int error = 0;
-  while (!text.empty() && error == 0) {
+  for (std::string_view text = next(); !text.empty() && error == 0;
+       text = text.empty() ? next() : text) {
     const ssize_t written = ::write(file, text.data(), text.size());
     if (written >= 0) {
       text.remove_prefix(static_cast<std::size_t>(written));
@@ -64,17 +66,21 @@ OutputFile::OutputFile(std::string flag, std::string path)
 }
 
 void OutputFile::write(std::string_view text) const {
+  write_pieces([&] { return std::exchange(text, {}); });
+}
+
+void OutputFile::write_pieces(const std::function<std::string_view()>& next) const {
   if (target_.empty()) {
     std::fflush(stdout);
     const int file =
         path_ == "/dev/stdout" ? dup(STDOUT_FILENO) : open(path_.c_str(), O_WRONLY | O_APPEND);
-    if (const int error = file < 0 ? errno : write_and_close(file, text)) fail(error);
+    if (const int error = file < 0 ? errno : write_and_close(file, next)) fail(error);
     return;
   }
   std::string draft;
   const int file = create_draft(draft);
   fchmod(file, mode_for(target_));
-  int error = write_and_close(file, text);
+  int error = write_and_close(file, next);
   if (error == 0 && std::rename(draft.c_str(), target_.c_str()) != 0) error = errno;
   if (error == 0) return;
   unlink(draft.c_str());

@@ -1,5 +1,6 @@
 #pragma once
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -13,6 +14,9 @@ class OutputFile {
 
   /// Replaces the file. A pipe or a device is written to instead.
   void write(std::string_view text) const;
+
+  /// Likewise, with what `next` returns until that is empty.
+  void write_pieces(const std::function<std::string_view()>& next) const;
 
  private:
   /// Creates an empty file beside the target and returns its descriptor.

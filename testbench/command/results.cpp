@@ -30,6 +30,7 @@ NamedFiles files_of(const Arguments& arguments) {
           {"--junit", arguments.regress.junit},
           {"--coverage", arguments.regress.coverage},
           {"--trace", arguments.recording.trace_path},
+          {"--record", arguments.recording.accesses_path},
           {"--input", arguments.input},
           {"--system", arguments.system}};
 }
@@ -86,7 +87,9 @@ void ResultFiles::write_coverage(const std::string& text) const {
 void check_recording(const Arguments& arguments, const System& system) {
   const Recording& recording = arguments.recording;
   if (recording.empty()) {
-    if (recording == Recording{}) return;
+    if (recording.first_cycle == Recording{}.first_cycle &&
+        recording.last_cycle == Recording{}.last_cycle)
+      return;
     throw InputError("--cycles says what --waves and --trace record; add one of them");
   }
   if (!recording.waves_prefix.empty()) {

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "access_recording.h"
 #include "commands.h"
 #include "launcher.h"
 #include "program.h"
@@ -65,7 +66,8 @@ void run_command(const Arguments& arguments) {
   std::optional<ResultFiles> files;
   if (!rank || rank->index == 0) files.emplace(arguments);
 
-  Runner runner(arguments);
+  const AccessRecording recording(arguments);
+  Runner runner(recording.arguments());
   const Trial trial{arguments.workloads.front(), runner.system(),
                     arguments.craft.value_or(Craft::all())};
   check_recording(arguments, trial.system);
@@ -75,6 +77,7 @@ void run_command(const Arguments& arguments) {
 
   const Result result = runner.run(trial);
   if (!files) return;
+  recording.keep();
   warn_of_overflow(trial.workload, result.outcome.answer);
   if (!arguments.recording.empty()) {
     warn_of_late_recording(arguments.recording, result.metrics.at("cycles"));

@@ -11,6 +11,7 @@
 #include "machine.h"
 #include "program.h"
 #include "weft/input/matrix_market.h"
+#include "weft/input/trace.h"
 #include "weft/mps/daemon.h"
 #include "weft/network/start.h"
 #include "weft/runtime/pe.h"
@@ -40,7 +41,8 @@ void check_pes_can_open(const Arguments& arguments) {
 
 Runner::Runner(const Arguments& arguments)
     : arguments_(arguments), builder_(describe_machine(arguments)), system_(builder_.build()) {
-  if (!arguments.input.empty()) matrix_ = input::read_matrix_market(arguments.input);
+  const bool replays = std::ranges::count(arguments.workloads, kTraceWorkload) != 0;
+  if (!arguments.input.empty() && !replays) matrix_ = input::read_matrix_market(arguments.input);
   const bool is_program = !arguments.program.empty();
   if (is_program) {
     check_program(arguments);
@@ -65,6 +67,40 @@ Runner::Runner(const Arguments& arguments)
                "weft: warning: pool does nothing without stitch; try --craft stitch,pool\n");
   }
   check_network_keys();
+  if (replays) read_trace();
+}
+
+void Runner::read_trace() {
+  if (arguments_.input.empty()) {
+    throw InputError("trace needs --input with an Accel-Sim trace or a CSV of accesses");
+  }
+  if (network::is_forced(system_)) {
+    throw InputError(
+        builder_.locate("a trace has only loads and stores, so it takes no transport"));
+  }
+  trace_ = input::read_trace(arguments_.input);
+  trace_->check_fits(system_.gpus());
+  for (const std::string& text : trace_->warnings) fmt::print(stderr, "weft: warning: {}\n", text);
+}
+
+Result Runner::replay(const Trial& trial) {
+  ReplayResult replayed = load_replay()({.trace = *trace_,
+                                         .flags = arguments_.workload_flags,
+                                         .modelled = arguments_.on == "systemc",
+                                         .system = trial.system,
+                                         .craft = trial.craft,
+                                         .seed = arguments_.seed,
+                                         .recording = arguments_.recording});
+  if (runs_++ == 0) {
+    for (const std::string& text : replayed.warnings)
+      fmt::print(stderr, "weft: warning: {}\n", text);
+  }
+  Result result;
+  result.outcome = std::move(replayed.outcome);
+  result.metrics = std::move(replayed.metrics);
+  result.time_us =
+      static_cast<double>(result.metrics.at("cycles") * trial.system.period_ps()) / 1e6;
+  return result;
 }
 
 void Runner::check_network_keys() const {
@@ -76,6 +112,12 @@ void Runner::check_network_keys() const {
   }
   if (launched_rank()) return;
   const auto warn = [](std::string_view text) { fmt::print(stderr, "weft: warning: {}\n", text); };
+  if (!has_switch() && (system_.gpu.prefetch_lines != 0 || system_.gpu.fill != Fill::kLine ||
+                        system_.coherence.invalidate_percent != 0)) {
+    warn(
+        "gpu.prefetch_lines, gpu.fill and coherence.invalidate_percent act only on rtl and "
+        "systemc");
+  }
   if (!forced &&
       (system_.faults.nic != NicFault::kNone || system_.nic.provider != NicProvider::kAuto ||
        system_.ibgda.doorbell != Doorbell::kAuto)) {
@@ -114,7 +156,7 @@ void Runner::choose_pes() {
 
 void Runner::check_workload(const std::string& name) const {
   if (find_kernels(name) != nullptr) return;
-  if (find_pattern(name) == nullptr) {
+  if (find_pattern(name) == nullptr && name != kTraceWorkload) {
     if (std::error_code missing; std::filesystem::is_regular_file(name, missing)) {
       throw InputError(fmt::format("unknown workload {}; for the file of that name, say ./{}",
                                    in_quotes(name), name));
@@ -122,6 +164,7 @@ void Runner::check_workload(const std::string& name) const {
     std::vector<std::string> known;
     for (const Workload& workload : workloads_) known.emplace_back(workload.name);
     for (const PatternInfo& pattern : kPatterns) known.emplace_back(pattern.name);
+    known.emplace_back(kTraceWorkload);
     throw InputError(fmt::format("unknown workload {}; {}the workloads are {}", in_quotes(name),
                                  suggest(name, known), join(known)));
   }
@@ -249,6 +292,8 @@ Result Runner::run(const Trial& trial) {
   Result result;
   if (!arguments_.program.empty()) {
     result = run_on_model(*backend_, job_for(trial), arguments_.program, /*quiet=*/runs_++ > 0);
+  } else if (trial.workload == kTraceWorkload) {
+    result = replay(trial);
   } else if (const PatternInfo* info = find_pattern(trial.workload)) {
     TrafficResult traffic = load_traffic().run(traffic_for(trial, info->pattern));
     result.outcome = std::move(traffic.outcome);

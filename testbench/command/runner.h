@@ -10,6 +10,7 @@
 #include "arguments.h"
 #include "weft/runtime/backend.h"
 #include "weft/system/builder.h"
+#include "weft/testbench/replay.h"
 #include "weft/testbench/traffic.h"
 
 namespace weft::testbench {
@@ -76,6 +77,8 @@ class Runner {
  private:
   [[nodiscard]] const Workload* find_kernels(const std::string& name) const;
   [[nodiscard]] TrafficJob traffic_for(const Trial& trial, Pattern pattern) const;
+  void read_trace();
+  Result replay(const Trial& trial);
   void choose_pes();
   void check_workload(const std::string& name) const;
   void check_flags_are_used() const;
@@ -90,6 +93,7 @@ class Runner {
   unsigned pes_ = 0;
   unsigned real_gpus_ = 0;
   std::optional<input::SparseMatrix> matrix_;
+  std::shared_ptr<const input::Trace> trace_;
   unsigned runs_ = 0;
 };
 

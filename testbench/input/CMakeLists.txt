@@ -2,3 +2,8 @@
 add_library(weft_input STATIC line_reader.cpp matrix_market.cpp)
 target_include_directories(weft_input PUBLIC include)
 target_link_libraries(weft_input PRIVATE weft_system_text fmt::fmt)
+
+find_package(LibLZMA REQUIRED)
+target_sources(weft_input PRIVATE
+  accel_sim.cpp scratch_file.cpp trace.cpp trace_csv.cpp xz_buffer.cpp)
+target_link_libraries(weft_input PRIVATE LibLZMA::LibLZMA)

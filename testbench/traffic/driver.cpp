@@ -8,6 +8,7 @@
 
 #include "messages.h"
 #include "plan.h"
+#include "weft/gpu_model/access_log.h"
 #include "weft/sim/ring.h"
 #include "weft/system/error.h"
 
@@ -27,6 +28,7 @@ class Driver final : public sim::Clocked {
   Driver(const TrafficJob& job, sim::Clock& clock, sim::Fabric& fabric)
       : clock_(clock),
         fabric_(fabric),
+        log_(sim::AccessLog::open(job.recording.accesses_path, clock)),
         messages_(job.seed, job.system.gpu.fill),
         memory_latency_cycles_(job.system.gpu.l2.latency_cycles),
         paced_(job.load.interval_cycles > 0),
@@ -46,6 +48,7 @@ class Driver final : public sim::Clocked {
   TrafficResult run(Cycle limit) {
     const sim::Clock::Outcome end = clock_.run(limit);
     if (end != sim::Clock::Outcome::kStopped) throw RunError(describe_hang(end));
+    if (log_ != nullptr) log_->finish();
     TrafficResult result{.outcome = outcome_, .metrics = fabric_.metrics()};
     result.outcome.verified = outcome_.mismatch.empty();
     result.metrics["cycles"] = clock_.now();
@@ -156,7 +159,9 @@ class Driver final : public sim::Clocked {
     request.tag = gpu.free_tags.front();
     gpu.free_tags.pop();
     gpu.sent[request.tag] = {request, clock_.now(), extra};
-    fabric_.send(messages_.request(request));
+    const wire::Packet packet = messages_.request(request);
+    if (log_ != nullptr) log_->add(packet);
+    fabric_.send(packet);
   }
 
   /// Neither it nor its answer has a payload that would give a wrong address away.
@@ -248,6 +253,7 @@ class Driver final : public sim::Clocked {
 
   sim::Clock& clock_;
   sim::Fabric& fabric_;
+  std::unique_ptr<sim::AccessLog> log_;
   Messages messages_;
   Cycle memory_latency_cycles_;
   bool paced_;

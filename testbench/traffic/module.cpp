@@ -1,11 +1,12 @@
 #include "driver.h"
 #include "plan.h"
+#include "replay.h"
 #include "weft/sim/recorder.h"
 
 namespace weft::testbench {
 namespace {
 
-sim::SwitchKind kind_of(const TrafficJob& job) {
+sim::SwitchKind kind_of(const auto& job) {
   return job.modelled ? sim::SwitchKind::kSystemc : sim::SwitchKind::kRtl;
 }
 
@@ -14,18 +15,23 @@ void prepare(const TrafficJob& job) {
   sim::prepare(kind_of(job), job.system, sim::wave_instruments(job.recording));
 }
 
-TrafficResult run(const TrafficJob& job) {
+/// Calls `Play(job, clock, fabric)` with the job's switches.
+template <auto Play, typename Job>
+auto on_switches(const Job& job) {
   sim::Recorder recorder(job.recording, job.system);
   sim::Clock clock(job.system.period_ps());
   const auto fabric = sim::make_fabric(clock, kind_of(job), job.system, job.craft, job.seed,
                                        recorder.instruments());
-  TrafficResult result = drive(job, clock, *fabric);
+  auto result = Play(job, clock, *fabric);
   recorder.finish();
   return result;
 }
 
 }  // namespace
 
-extern "C" [[gnu::visibility("default")]] const TrafficModule weft_traffic{prepare, run};
+extern "C" [[gnu::visibility("default")]] const TrafficModule weft_traffic{
+    prepare, on_switches<drive, TrafficJob>};
+extern "C" [[gnu::visibility("default")]] const ReplayEntry weft_replay =
+    on_switches<replay, ReplayJob>;
 
 }  // namespace weft::testbench

@@ -4,6 +4,8 @@
 #include <functional>
 
 #include "driver.h"
+#include "replay.h"
+#include "weft/input/trace.h"
 #include "weft/system/error.h"
 
 namespace weft::testbench {
@@ -169,6 +171,32 @@ TEST(Traffic, AFlipOfAnyBitAfterTheFirstWordOfAnyTypeIsNoticed) {
         return 1;
       });
       ASSERT_FALSE(result.outcome.verified) << wire::info(type).name << ", bit " << bit;
+    }
+  }
+}
+
+TEST(Replay, ADamagedPayloadIsAWrongResultWhicheverWayItGoes) {
+  for (const std::string unit : {"0", "port"}) {
+    std::string text = "gpu,op,address,bytes,unit,owner\n";
+    for (const char* row :
+         {"read,0,64", "write,64,64", "write,128,4", "atomic,192,8", "signal,256,8"}) {
+      text.append("0,").append(row).append(",").append(unit).append(",3\n");
+    }
+    input::ScratchFile file;
+    file.append(std::as_bytes(std::span(text)));
+    const auto trace = input::read_trace(file.path());
+    for (const PacketType type :
+         {PacketType::kNone, PacketType::kReadResponse, PacketType::kWriteRequest,
+          PacketType::kPartialWrite, PacketType::kAtomicRequest, PacketType::kAtomicResponse,
+          PacketType::kSignal}) {
+      const ReplayJob job{.trace = *trace};
+      sim::Clock clock(job.system.period_ps());
+      Wires wires(clock, [&](Packet& packet) {
+        if (packet.type() == type) packet.payload()[1] ^= std::byte{4};
+        return 1;
+      });
+      EXPECT_EQ(replay(job, clock, wires).outcome.verified, type == PacketType::kNone)
+          << wire::info(type).name << " from unit " << unit;
     }
   }
 }

@@ -34,6 +34,7 @@ class Readme(WeftTest):
             "run zero3 --",
             "run pipeline --",
             "run steal --",
+            "run trace --",
         ):
             for flag in re.findall(
                 r"^  (-[-a-zA-Z]+)[ ,]", self.weft(f"{line} --help").stdout, re.M

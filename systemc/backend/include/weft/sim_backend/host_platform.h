@@ -11,6 +11,7 @@
 #include "weft/fiber/host_fiber.h"
 #include "weft/fiber/streams.h"
 #include "weft/gpu_model/event_wheel.h"
+#include "weft/gpu_model/occupancy.h"
 #include "weft/runtime/backend.h"
 #include "weft/runtime/pe.h"
 #include "weft/runtime/platform.h"
@@ -19,9 +20,6 @@ namespace weft::sim {
 
 /// Throws InputError if the job has no PE, or more than its system has GPUs.
 void check_pes_fit(const Job& job);
-
-/// A block of more than gpu.threads_per_unit takes the room of several units, and one always fits.
-unsigned blocks_that_fit(const System::Gpu& gpu, unsigned block_threads);
 
 class HostPlatform;
 

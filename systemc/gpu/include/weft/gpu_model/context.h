@@ -1,6 +1,8 @@
 #pragma once
 #include <cstdint>
+#include <memory>
 
+#include "weft/gpu_model/access_log.h"
 #include "weft/gpu_model/address_space.h"
 #include "weft/gpu_model/counters.h"
 #include "weft/gpu_model/event_wheel.h"
@@ -47,6 +49,7 @@ class Context {
   EventWheel wheel;
   AddressSpace space;
   Counters counters;
+  std::unique_ptr<AccessLog> log;  ///< Null unless the run is recorded.
 
  private:
   Clock& clock_;

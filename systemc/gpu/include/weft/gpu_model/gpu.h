@@ -23,7 +23,7 @@ class Gpu final : public Endpoint {
         accesses_(context.arena),
         units_(&context.arena) {
     for (unsigned i = 0; i < context.system.gpu.compute_units; ++i) {
-      units_.emplace_back(MemoryUnit::Shared{context, index, memory_, mmu_, port_, accesses_});
+      units_.emplace_back(MemoryUnit::Shared{context, index, memory_, mmu_, port_, accesses_}, i);
     }
     context.fabric.attach(index, *this);
   }

@@ -1,7 +1,9 @@
 #pragma once
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <map>
+#include <span>
 
 #include "weft/gpu_model/access.h"
 #include "weft/gpu_model/context.h"
@@ -35,11 +37,33 @@ class Memory {
     ~Watcher() = default;
   };
 
+  /// Stands in for the heap's bytes, at their virtual addresses.
+  class Backing {
+   public:
+    virtual void read(std::uint64_t address, std::span<std::byte> bytes) = 0;
+    virtual void write(std::uint64_t address, std::span<const std::byte> bytes) = 0;
+
+   protected:
+    ~Backing() = default;
+  };
+
   Memory(Context& context, unsigned gpu);
+
+  /// From now on no access touches heap(), and no word may be watched.
+  void back_with(Backing& backing) { backing_ = &backing; }
 
   [[nodiscard]] std::byte* heap() const { return heap_; }
   [[nodiscard]] std::uint64_t word(std::uint64_t offset) const;
   MemoryTiming& timing() { return timing_; }
+
+  void read(std::uint64_t offset, void* data, std::size_t bytes) const {
+    if (backing_ == nullptr) {
+      std::memcpy(data, heap_ + offset, bytes);
+    } else {
+      backing_->read(AddressSpace::virtual_address(gpu_, offset),
+                     {static_cast<std::byte*>(data), bytes});
+    }
+  }
 
   void write(std::uint64_t offset, const void* data, std::size_t bytes);
 
@@ -69,6 +93,7 @@ class Memory {
   Context& context_;
   unsigned gpu_;
   std::byte* heap_;
+  Backing* backing_ = nullptr;
   MemoryTiming timing_;
   Pool<wire::Packet> packets_;
   std::map<std::uint64_t, Fifo<Watcher>> watchers_;

@@ -40,7 +40,7 @@ class MemoryUnit {
     ~Stalled() = default;
   };
 
-  explicit MemoryUnit(const Shared& shared);
+  MemoryUnit(const Shared& shared, unsigned index);
   MemoryUnit(const MemoryUnit&) = delete;
   MemoryUnit& operator=(const MemoryUnit&) = delete;
 
@@ -67,7 +67,7 @@ class MemoryUnit {
   void stall(Stalled& warp) { stalled_.push(warp); }
 
   /// Later reads see nothing older than this moment.
-  void invalidate_l1() { l1_.invalidate_all(); }
+  void invalidate_l1();
 
   /// Starts to bring what resume_translated() will touch into the host's cache.
   void prefetch(const Access& access) const {
@@ -103,6 +103,8 @@ class MemoryUnit {
 
   Shared shared_;
   EventWheel& wheel_;
+  unsigned index_;
+  bool logged_read_ = false;  ///< Since the L1 was last emptied.
   Cycle issue_free_ = 0;
   unsigned free_miss_registers_;
   unsigned posted_count_ = 0;

@@ -1,0 +1,28 @@
+#include "access_recording.h"
+
+#include "weft/system/error.h"
+
+namespace weft::testbench {
+
+AccessRecording::AccessRecording(const Arguments& arguments) : arguments_(arguments) {
+  std::string& path = arguments_.recording.accesses_path;
+  if (path.empty()) return;
+  if (arguments.on != "rtl" && arguments.on != "systemc") {
+    throw InputError("--record: only simulated GPUs see each access; use --on rtl or systemc");
+  }
+  file_.emplace("--record", path);
+  path = scratch_.emplace().path();
+}
+
+void AccessRecording::keep() const {
+  if (!file_ || !scratch_) return;
+  std::string piece(std::size_t{1} << 20U, '\0');
+  std::uint64_t done = 0;
+  file_->write_pieces([&] {
+    const std::size_t bytes = scratch_->read(done, std::as_writable_bytes(std::span(piece)));
+    done += bytes;
+    return std::string_view(piece).substr(0, bytes);
+  });
+}
+
+}  // namespace weft::testbench
