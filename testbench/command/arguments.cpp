@@ -99,7 +99,8 @@ void add_run_flags(CLI::App& app, Arguments& arguments) {
       app, "--size", "SIZE", "tiny, small or large (default: small)", [&](const std::string& text) {
         arguments.size = static_cast<Size>(choose(text, {kSizeNames.begin(), kSizeNames.end()}));
       });
-  add_text(app, "--input", "FILE", "A Matrix Market file for spmv, or a trace", arguments.input);
+  add_text(app, "--input", "FILE", "A Matrix Market file, an edge list or a trace",
+           arguments.input);
   add_text(app, "--output", "FILE", "Writes the answer here, a value a line", arguments.output);
   app.footer("Workloads take more flags after '--'; see 'weft run WORKLOAD -- --help'.");
 }

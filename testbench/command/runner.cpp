@@ -10,7 +10,7 @@
 #include "launcher.h"
 #include "machine.h"
 #include "program.h"
-#include "weft/input/matrix_market.h"
+#include "weft/input/read_matrix.h"
 #include "weft/input/trace.h"
 #include "weft/mps/daemon.h"
 #include "weft/network/start.h"
@@ -42,7 +42,7 @@ void check_pes_can_open(const Arguments& arguments) {
 Runner::Runner(const Arguments& arguments)
     : arguments_(arguments), builder_(describe_machine(arguments)), system_(builder_.build()) {
   const bool replays = std::ranges::count(arguments.workloads, kTraceWorkload) != 0;
-  if (!arguments.input.empty() && !replays) matrix_ = input::read_matrix_market(arguments.input);
+  if (!arguments.input.empty() && !replays) matrix_ = input::read_matrix(arguments.input);
   const bool is_program = !arguments.program.empty();
   if (is_program) {
     check_program(arguments);

@@ -1,62 +1,27 @@
-#include "weft/input/matrix_market.h"
-
+// Matrix Market files: coordinate or array; real, integer or pattern; general, symmetric or
+// skew-symmetric, with the missing triangle filled in.
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <charconv>
 #include <cmath>
-#include <cstring>
-#include <fstream>
-#include <numeric>
 #include <optional>
 
-#include "line_reader.h"
-#include "weft/system/error.h"
+#include "formats.h"
 #include "weft/system/spelling.h"
 
 namespace weft::input {
 namespace {
 
-/// Rows are indexed densely, so a size line alone can claim no more memory than this allows.
-constexpr std::uint64_t kMaxDimension = 100'000'000;
-constexpr std::uint64_t kMaxEntries = 2'000'000'000;
 /// Past this many rows, a matrix must be backed by entries: see check_backed_by_entries().
 constexpr std::uint64_t kFreeDimension = 10'000'000;
 
 enum class Field : std::uint8_t { kReal, kInteger, kPattern };
 enum class Symmetry : std::uint8_t { kGeneral, kSymmetric, kSkew };
 
-struct Entry {
-  std::uint32_t row;
-  std::uint32_t column;
-  double value;
-};
-
-std::string_view without_plus(std::string_view word) {
-  return word.size() > 1 && word[0] == '+' && word[1] != '-' ? word.substr(1) : word;
-}
-
-/// Also reads what Fortran writes: 1.5D+03, and 1.5-103 when the exponent has three digits.
-std::optional<double> to_real(std::string_view word) {
-  std::string text(without_plus(word));
-  std::ranges::replace_if(text, [](char c) { return c == 'D' || c == 'd'; }, 'e');
-  if (const std::size_t sign = text.find_last_of("+-");
-      sign != std::string::npos && text.size() - sign == 4 && text.find('.') < sign &&
-      text.find_first_of("eE") == std::string::npos) {
-    text.insert(sign, "e");
-  }
-  double value = 0;
-  const char* end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, value);
-  if (stop != end || error == std::errc::invalid_argument) return std::nullopt;
-  // strtod tells underflow, which is a fine zero, from overflow.
-  return error == std::errc::result_out_of_range ? std::strtod(text.c_str(), nullptr) : value;
-}
-
 class Parser {
  public:
-  Parser(std::istream& stream, const std::string& name) : lines_(stream, name) {}
+  explicit Parser(LineReader& lines) : lines_(lines) {}
 
   SparseMatrix parse() {
     read_banner();
@@ -73,22 +38,14 @@ class Parser {
           fmt::format("more entries than the {} that line {} declares", declared_, size_line_));
     }
     check_backed_by_entries();
-    return compress();
+    check_no_pair_is_stored_twice();
+    return compress(rows_, columns_, std::move(entries_));
   }
 
  private:
   void read_banner() {
     constexpr const char* kExample = "%%MatrixMarket matrix coordinate real general";
-    do {
-      if (!lines_.next()) lines_.fail("the file is empty; expected a Matrix Market matrix");
-    } while (lines_.words().empty());
     const auto& words = lines_.words();
-    const std::string first = lower(words[0]);
-    if (first != "%%matrixmarket" && first != "%matrixmarket") {
-      lines_.fail(
-          fmt::format("not a Matrix Market file: expected a first line such as '{}', found {}",
-                      kExample, in_quotes(words[0])));
-    }
     if (words.size() != 5) {
       lines_.fail(fmt::format("the first line has {} words, but needs five, such as '{}'",
                               words.size(), kExample));
@@ -197,29 +154,6 @@ class Parser {
                                rows_, columns_, entries_.size(), kFreeDimension));
   }
 
-  SparseMatrix compress() {
-    check_no_pair_is_stored_twice();
-    std::ranges::stable_sort(entries_, {},
-                             [](const Entry& e) { return std::pair(e.row, e.column); });
-    SparseMatrix matrix;
-    matrix.rows = static_cast<std::uint32_t>(rows_);
-    matrix.columns = static_cast<std::uint32_t>(columns_);
-    matrix.row_start.assign(rows_ + 1, 0);
-    const Entry* previous = nullptr;
-    for (const Entry& entry : entries_) {
-      if (previous != nullptr && previous->row == entry.row && previous->column == entry.column) {
-        matrix.value.back() += entry.value;
-      } else {
-        ++matrix.row_start[entry.row + 1];
-        matrix.column.push_back(entry.column);
-        matrix.value.push_back(entry.value);
-      }
-      previous = &entry;
-    }
-    std::partial_sum(matrix.row_start.begin(), matrix.row_start.end(), matrix.row_start.begin());
-    return matrix;
-  }
-
   bool next_data_line() {
     while (lines_.next()) {
       lines_.drop_comment('%');
@@ -279,7 +213,7 @@ class Parser {
     std::uint64_t line;
   };
 
-  LineReader lines_;
+  LineReader& lines_;
   bool dense_ = false;
   Field field_ = Field::kReal;
   Symmetry symmetry_ = Symmetry::kGeneral;
@@ -297,14 +231,11 @@ class Parser {
 
 }  // namespace
 
-SparseMatrix read_matrix_market(std::istream& stream, const std::string& name) {
-  return Parser(stream, name).parse();
+bool is_banner(const LineReader& lines) {
+  const std::string first = lower(lines.words()[0]);
+  return first.starts_with("%%matrixmarket") || first.starts_with("%matrixmarket");
 }
 
-SparseMatrix read_matrix_market(const std::string& path) {
-  std::ifstream stream(path, std::ios::binary);
-  if (!stream) throw InputError(fmt::format("{}: cannot read it: {}", path, std::strerror(errno)));
-  return read_matrix_market(stream, path);
-}
+SparseMatrix parse_matrix_market(LineReader& lines) { return Parser(lines).parse(); }
 
 }  // namespace weft::input

@@ -1,4 +1,5 @@
-weft_add_test(matrix_market_test SOURCES matrix_market_test.cpp LIBRARIES weft_input weft_system)
+weft_add_test(input_test SOURCES edge_list_test.cpp matrix_market_test.cpp
+  LIBRARIES weft_input weft_system)
 if(TARGET weft_cpu)
   weft_add_test(bench_test SOURCES bench_test.cpp LIBRARIES weft_bench weft_cpu)
 endif()

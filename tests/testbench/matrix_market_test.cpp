@@ -1,4 +1,4 @@
-#include "weft/input/matrix_market.h"
+#include "weft/input/read_matrix.h"
 
 #include <gmock/gmock.h>
 
@@ -14,7 +14,7 @@ using Dense = std::vector<std::vector<double>>;
 
 SparseMatrix parse(const std::string& text) {
   std::istringstream stream(text);
-  return read_matrix_market(stream, "a.mtx");
+  return read_matrix(stream, "a.mtx");
 }
 
 /// Also checks the promises of SparseMatrix.
@@ -84,7 +84,6 @@ TEST(MatrixMarket, RefusesWithTheFileTheLineAndTheCause) {
   const std::pair<std::string, const char*> cases[] = {
       {"", "a.mtx:1: the file is empty"},
       {"\x1f\x8b\x08", "a.mtx:1: the file is compressed"},
-      {"1 1 1\n1 1 1\n", "a.mtx:1: not a Matrix Market file"},
       {std::string(2'000'000, 'x'), "a.mtx:1: the line is longer"},
       {file("coordinate complex general", ""), "a.mtx:1: the field 'complex' is not supported"},
       {file("coordinate real", ""), "a.mtx:1: the first line has 4 words"},

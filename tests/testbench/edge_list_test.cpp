@@ -1,0 +1,76 @@
+#include <gmock/gmock.h>
+
+#include <sstream>
+
+#include "weft/input/read_matrix.h"
+#include "weft/system/error.h"
+
+namespace weft::input {
+namespace {
+
+/// The number of vertices, and then "source>target:weight" for each edge.
+std::string read(const std::string& text) {
+  std::istringstream stream(text);
+  const SparseMatrix matrix = read_matrix(stream, "g.txt");
+  EXPECT_EQ(matrix.rows, matrix.columns);
+  std::ostringstream out;
+  out << matrix.rows;
+  for (std::uint32_t row = 0; row < matrix.rows; ++row) {
+    for (std::uint32_t k = matrix.row_start.at(row); k < matrix.row_start.at(row + 1); ++k) {
+      out << ' ' << row << '>' << matrix.column.at(k) << ':' << matrix.value.at(k);
+    }
+  }
+  return out.str();
+}
+
+TEST(EdgeList, NumbersVerticesInTheOrderOfTheirIds) {
+  EXPECT_EQ(read("# FromNodeId\tToNodeId\n900\t7\n7\t18446744073709551615\n7\t7\n"),
+            "3 0>0:1 0>2:1 1>0:1");
+}
+
+TEST(EdgeList, AddsUpRepeatedEdges) {
+  EXPECT_EQ(read("1 2 0.5\n2 1 -3\n1 2 2\n"), "2 0>1:2.5 1>0:-3");
+}
+
+TEST(EdgeList, ReadsEverySpellingAlike) {
+  for (const char* text : {
+           "# Edges to a town from a town\n1 2 0.5\n3 1 4\n",
+           "# ToNodeId\tFromNodeId\n2\t1\t0.5\n1\t3\t4\n",
+           "% KONECT\n\n  1 \t2\t\t.5 # first\r\n3 1 4e0",
+           "\xef\xbb\xbf"
+           "1,2,0.5\r\n3, 1, 4\r\n,,\r\n",
+           "Roads of 2024;;\n;;\nFrom;To;Weight\n1;2;0,5\n3;1;4;\n",
+           "\"node a\",\"node b\",\"km\"\n\"1\",\"2\",\"0.5\"\n\"3\",\"1\",\"4\"\n",
+           ",weight,label,target,source\n0,0.5,\"a, b; c\",2,1\n1,4,,1,3\n",
+           "1.000000e+00 2.0 0.5\n3.000000e+00 1.0 4\n",
+       }) {
+    EXPECT_EQ(read(text), "3 0>1:0.5 2>0:4") << text;
+  }
+}
+
+TEST(EdgeList, RefusesWithTheFileTheLineAndTheCause) {
+  const std::pair<const char*, const char*> cases[] = {
+      {"# Nothing\n", "g.txt:1: the file has only comments"},
+      {"\nann bob\nbob cy\n", "g.txt:2: neither a Matrix Market file nor an edge list"},
+      {"1x 2\n3 4\n", "g.txt:1: the source '1x' is not a vertex's id"},
+      {"1 2\n3 -4\n", "g.txt:2: the target '-4' is not a vertex's id"},
+      {"1;2\n1.000;2\n", "g.txt:2: the source '1.000' is not a vertex's id"},
+      {"1 18446744073709551616\n", "g.txt:1: the target '18446744073709551616' is not"},
+      {"1 2\r\n\r\n3", "g.txt:3: expected an edge's source and target"},
+      {"1 2\nfrom to\n", "g.txt:2: the source 'from' is not"},
+      {"1 2 3 4\n", "g.txt:1: expected a source, a target and at most a weight"},
+      {"from,to,weight\n1,2,0,5\n", "g.txt:2: the header names 3 columns"},
+      {"1 2 3\n2 1\n", "g.txt:2: '2 1' has no weight, unlike line 1"},
+      {"1\t2\t0,5\n", "g.txt:1: the weight '0,5' is not a finite number; write a decimal point"},
+      {"1 2 inf\n", "g.txt:1: the weight 'inf' is not a finite number"},
+      {"% No banner\n3 3 2\n1 2 5\n3 1 6\n", "g.txt:2: this looks like the size line of a matrix"},
+      {"% Note\n%%MatrixMarket matrix array real general\n", "g.txt:2: a Matrix Market file must"},
+  };
+  for (const auto& bad : cases) {
+    EXPECT_THAT([&] { read(bad.first); },
+                testing::ThrowsMessage<InputError>(testing::StartsWith(bad.second)));
+  }
+}
+
+}  // namespace
+}  // namespace weft::input
