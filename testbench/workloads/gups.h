@@ -17,9 +17,7 @@ struct Problem {
 
 static __global__ void update(Symmetric<std::uint64_t> table, Problem problem) {
   const std::uint64_t first = problem.updates_per_pe * static_cast<unsigned>(my_pe());
-  const std::uint64_t threads = std::uint64_t{gridDim.x} * blockDim.x;
-  for (std::uint64_t i = std::uint64_t{blockIdx.x} * blockDim.x + threadIdx.x;
-       i < problem.updates_per_pe; i += threads) {
+  for (std::uint64_t i = grid_rank(); i < problem.updates_per_pe; i += grid_threads()) {
     const std::uint64_t target = problem.target(first + i);
     const Global<std::uint64_t> word =
         table.on(static_cast<int>(target / problem.words_per_pe)) + target % problem.words_per_pe;

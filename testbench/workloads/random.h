@@ -33,6 +33,22 @@ class Random {
   std::uint64_t key_;
 };
 
+/// An array of floats from `low` to `high`, as a function of the index.
+class RandomFloats {
+ public:
+  RandomFloats(std::uint64_t seed, std::uint64_t sequence, double low = -1, double high = 1)
+      : random_(seed, sequence), middle_((low + high) / 2), reach_((high - low) / 2) {}
+
+  float operator()(std::uint64_t index) const {
+    return static_cast<float>(middle_ + reach_ * random_.real(index));
+  }
+
+ private:
+  Random random_;
+  double middle_;
+  double reach_;
+};
+
 /// A shuffle of the numbers below `size` that needs no table: a Feistel network on the next even
 /// power of two, applied again until the result is in range.
 class Permutation {

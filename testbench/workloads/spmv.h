@@ -7,6 +7,7 @@
 
 #include "launch.h"
 #include "random.h"
+#include "spread.h"
 #include "weft/input/sparse_matrix.h"
 
 namespace weft::workloads::spmv {
@@ -108,14 +109,6 @@ inline input::SparseMatrix make_rows(std::uint64_t seed, std::uint32_t columns, 
     part.row_start.push_back(static_cast<std::uint32_t>(part.column.size()));
   }
   return part;
-}
-
-/// Allocates room for the longest PE's values, and fills in this one's.
-template <class T>
-Symmetric<T> upload(Pe& pe, const std::vector<T>& values) {
-  const auto array = pe.allocate<T>(std::ranges::max(pe.all_gather(std::vector{values.size()})));
-  pe.copy_in(array, values);
-  return array;
 }
 
 inline testbench::Outcome run(Pe& pe, const testbench::Options& options) {

@@ -25,6 +25,12 @@ std::uint64_t bits_of(float value) {
 
 }  // namespace
 
+Share share_of(std::uint32_t items, int pe, int pes) {
+  const std::uint32_t most = divide_up(items, static_cast<unsigned>(pes));
+  const std::uint32_t first = at_most(most * static_cast<unsigned>(pe), items);
+  return {first, at_most(items - first, most), most};
+}
+
 Verdict& Verdict::operator+=(const Verdict& later) {
   const Verdict& first = wrong != 0 ? *this : later;
   *this = {digest + later.digest, wrong + later.wrong, first.first_wrong, first.found_bits,
@@ -51,6 +57,16 @@ template Verdict judge(std::uint64_t, std::span<const std::uint64_t>,
                        std::span<const std::uint64_t>);
 template Verdict judge(std::uint64_t, std::span<const double>, std::span<const double>);
 template Verdict judge(std::uint64_t, std::span<const float>, std::span<const float>);
+
+Verdict judge_within(double tolerance, std::uint64_t first, std::span<const float> found,
+                     std::span<const double> expected) {
+  std::vector<float> accepted(found.size());
+  for (std::size_t i = 0; i < found.size(); ++i) {
+    const bool is_near = std::abs(found[i] - expected[i]) <= tolerance;
+    accepted[i] = is_near ? found[i] : static_cast<float>(expected[i]);
+  }
+  return judge<float>(first, found, accepted);
+}
 
 testbench::Outcome conclude(const std::string& array, std::span<const Verdict> verdicts) {
   testbench::Outcome outcome;

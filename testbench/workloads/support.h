@@ -4,6 +4,7 @@
 #include <span>
 #include <string>
 
+#include "weft/device/types.h"
 #include "weft/testbench/workload.h"
 
 namespace weft::workloads {
@@ -19,6 +20,23 @@ inline std::uint64_t flag_or(const testbench::Options& options, const char* name
   const auto found = options.flags.find(name);
   return found == options.flags.end() ? otherwise : found->second;
 }
+
+WEFT_HOST_DEVICE std::uint32_t divide_up(std::uint32_t count, std::uint32_t each) {
+  return (count + each - 1) / each;
+}
+
+WEFT_HOST_DEVICE std::uint32_t at_most(std::uint32_t value, std::uint32_t most) {
+  return value < most ? value : most;
+}
+
+/// A PE's run of items. Each has `most`, until they run out.
+struct Share {
+  std::uint32_t first;
+  std::uint32_t count;
+  std::uint32_t most;
+};
+
+Share share_of(std::uint32_t items, int pe, int pes);
 
 /// How one PE's part of an answer compares with the reference.
 struct Verdict {
@@ -36,6 +54,10 @@ struct Verdict {
 /// whole answer. T is std::uint64_t, double or float.
 template <class T>
 Verdict judge(std::uint64_t first, std::span<const T> found, std::span<const T> expected);
+
+/// For a reference that works in another precision or order. The digest is still of the bits.
+Verdict judge_within(double tolerance, std::uint64_t first, std::span<const float> found,
+                     std::span<const double> expected);
 
 /// Joins every PE's verdict. `array` names the answer in the message about a difference.
 testbench::Outcome conclude(const std::string& array, std::span<const Verdict> verdicts);

@@ -25,7 +25,7 @@ class Readme(WeftTest):
 
     def test_the_manual_has_every_flag(self):
         manual = (ROOT / "docs/commands.md").read_text()
-        for page in ("regression", "bench", "dispatch"):
+        for page in ("regression", "bench", "dispatch", "workloads"):
             manual += (ROOT / f"docs/{page}.md").read_text()
         commands = ("run", "compare", "bench", "tune", "regress", "info")
         for line in (
@@ -35,6 +35,7 @@ class Readme(WeftTest):
             "run pipeline --",
             "run steal --",
             "run trace --",
+            "run pagerank --",
         ):
             for flag in re.findall(
                 r"^  (-[-a-zA-Z]+)[ ,]", self.weft(f"{line} --help").stdout, re.M

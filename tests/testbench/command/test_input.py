@@ -32,7 +32,7 @@ class BadInput(WeftTest):
             ("run spmv --set clusters=5", "clusters"),
             ("run spmv --set sequence.urgent=walk", "sequence.urgent"),
             ("run spmv --system netcraft", "neither a file nor a preset (dgx-h100, frontier"),
-            ("run gups --output y.txt", "--output: only spmv writes an answer"),
+            ("run gups --output y.txt", "--output: only spmv or pagerank or mis writes"),
             ("run spmv --craft all,trim", "'all' stands alone"),
             ("run spmv --sed 1", "'--seed'"),
             ("sweep", "unknown command 'sweep'; --help"),

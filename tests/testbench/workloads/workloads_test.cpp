@@ -95,9 +95,8 @@ TEST(Spmv, GivesTheSameBitsAtAnyLaunchShape) {
     for (const Launch shape : {Launch{1, 1}, Launch{3, 7}, Launch{9, 512}}) {
       const auto y = pe.allocate<double>(matrix.rows);
       pe.launch(spmv::multiply, shape,
-                {spmv::upload(pe, matrix.row_start), spmv::upload(pe, matrix.column),
-                 spmv::upload(pe, matrix.value), spmv::upload(pe, x), y, matrix.rows,
-                 matrix.columns, 16});
+                {upload(pe, matrix.row_start), upload(pe, matrix.column), upload(pe, matrix.value),
+                 upload(pe, x), y, matrix.rows, matrix.columns, 16});
       EXPECT_EQ(pe.copy_out(y, matrix.rows), spmv::reference(matrix));
     }
   });
