@@ -77,7 +77,7 @@ class Parser {
     lines_.drop_comment('%');
     const auto& words = lines_.words();
     if (words.empty()) return;
-    const std::string_view text(words.front().data(), words.back().data() + words.back().size());
+    const std::string_view text(words.front().begin(), words.back().end());
     if (edges_.empty()) {
       // After two numbers, a comma is a part of the third.
       const bool is_spaced = words.size() >= 3 && to_real(words[0]) && to_real(words[1]);

@@ -37,8 +37,7 @@ TEST(EdgeList, ReadsEverySpellingAlike) {
            "# Edges to a town from a town\n1 2 0.5\n3 1 4\n",
            "# ToNodeId\tFromNodeId\n2\t1\t0.5\n1\t3\t4\n",
            "% KONECT\n\n  1 \t2\t\t.5 # first\r\n3 1 4e0",
-           "\xef\xbb\xbf"
-           "1,2,0.5\r\n3, 1, 4\r\n,,\r\n",
+           "\uFEFF1,2,0.5\r\n3, 1, 4\r\n,,\r\n",
            "Roads of 2024;;\n;;\nFrom;To;Weight\n1;2;0,5\n3;1;4;\n",
            "\"node a\",\"node b\",\"km\"\n\"1\",\"2\",\"0.5\"\n\"3\",\"1\",\"4\"\n",
            ",weight,label,target,source\n0,0.5,\"a, b; c\",2,1\n1,4,,1,3\n",
