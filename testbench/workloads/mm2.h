@@ -52,8 +52,8 @@ inline std::vector<float> reference(const std::vector<float>& left, const std::v
 }
 
 inline testbench::Outcome run(Pe& pe, const testbench::Options& options) {
-  const std::uint32_t rows = by_size(options, 200U, 24576U, 1024U);
-  const std::uint32_t n = by_size(options, 72U, 64U, 1024U);
+  const std::uint32_t rows = by_size(options, 200U, 256U, 1024U);
+  const std::uint32_t n = by_size(options, 72U, 640U, 1024U);
   const RandomFloats a_at(options.seed, 0);
   const RandomFloats b_at(options.seed, 1);
   const RandomFloats c_at(options.seed, 2);
