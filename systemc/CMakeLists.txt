@@ -10,6 +10,7 @@ target_compile_definitions(PkgConfig::SystemC INTERFACE SC_CPLUSPLUS=201703L)
 find_package(fmt REQUIRED)
 
 add_library(weft_sim SHARED
+  fabric/census.cpp
   fabric/clock.cpp fabric/fault_injector.cpp fabric/gpu_links.cpp fabric/histogram.cpp
   fabric/machine_fabric.cpp fabric/make_fabric.cpp fabric/manager.cpp fabric/shape.cpp
   fabric/recorder.cpp fabric/transactions.cpp

@@ -61,7 +61,8 @@ JobResult simulate(const Job& job, const PeMain& main, const FabricFactory& make
 
   JobResult result{.time_us = pes.front().pe().measured_us(),
                    .clock = ClockKind::kSimulated,
-                   .metrics = fabric->metrics()};
+                   .metrics = fabric->metrics(),
+                   .series = fabric->series()};
   result.metrics["cycles"] = clock.now();
   context.counters.report(result.metrics);
   return result;

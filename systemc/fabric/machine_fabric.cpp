@@ -135,6 +135,7 @@ void MachineFabric::tick(Cycle now) {
   }
 
   if (under_way_ != 0) {
+    ++in_flight_cycles_;
     wake_at(now + 1);
     const Cycle patience = (kStallTimeouts * shape_.trunk_timeout_cycles) + (2 * settle_cycles_);
     if (cycle_ - last_progress_ > patience) [[unlikely]] {
@@ -184,8 +185,8 @@ void MachineFabric::deliver(const wire::Packet& packet) {
     throw RunError(fmt::format("the fabric delivered a packet that nobody sent (header {:#010x})",
                                packet.words[0]));
   }
-  latencies_[static_cast<unsigned>(packet.type())].add(static_cast<std::uint32_t>(clock_.now()) -
-                                                       sent_at_[transaction_of(packet)]);
+  census_.add(packet, clock_.now(),
+              static_cast<std::uint32_t>(clock_.now()) - sent_at_[transaction_of(packet)]);
   --under_way_;
   last_progress_ = cycle_;
   if (transactions_) [[unlikely]] {
@@ -260,9 +261,8 @@ Metrics MachineFabric::metrics() {
   for (const auto& [name, counter] : kTrunkCounters) {
     metrics[fmt::format("trunk.{}", name)] = totals[counter];
   }
-  for (unsigned code = 1; code <= wire::kNumTypes; ++code) {
-    latencies_[code].report(fmt::format("latency_cycles.{}", wire::kTypes[code].name), metrics);
-  }
+  metrics["in_flight_cycles"] = in_flight_cycles_;
+  census_.report(clock_.now(), metrics);
   if (transactions_) {
     metrics["resets"] = resets_;
     metrics["failed_requests"] = failed_requests_;

@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "fabric/census.h"
 #include "fabric/fault_injector.h"
 #include "fabric/gpu_links.h"
 #include "fabric/manager.h"
@@ -35,6 +36,7 @@ class MachineFabric final : public Fabric,
   void send(const wire::Packet& packet) override;
   [[nodiscard]] std::size_t queued_requests(unsigned gpu) const override;
   [[nodiscard]] Metrics metrics() override;
+  [[nodiscard]] Series series() override { return census_.timeline(clock_.now()); }
   [[nodiscard]] FabricControl& control() override { return *this; }
 
  private:
@@ -71,7 +73,8 @@ class MachineFabric final : public Fabric,
   Cycle settle_cycles_;  ///< For a packet's credits and acknowledgements to get home.
   std::uint64_t under_way_ = 0;
   std::vector<std::uint32_t> sent_at_;  ///< By transaction; the clock's low bits.
-  std::array<Histogram, wire::kTypes.size()> latencies_;
+  Cycle in_flight_cycles_ = 0;
+  Census census_{shape_};
 
   std::optional<Transactions> transactions_;  ///< Only where switches are reset.
   std::optional<Time> recovering_since_;

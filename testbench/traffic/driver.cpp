@@ -49,7 +49,8 @@ class Driver final : public sim::Clocked {
     const sim::Clock::Outcome end = clock_.run(limit);
     if (end != sim::Clock::Outcome::kStopped) throw RunError(describe_hang(end));
     if (log_ != nullptr) log_->finish();
-    TrafficResult result{.outcome = outcome_, .metrics = fabric_.metrics()};
+    TrafficResult result{
+        .outcome = outcome_, .metrics = fabric_.metrics(), .series = fabric_.series()};
     result.outcome.verified = outcome_.mismatch.empty();
     result.metrics["cycles"] = clock_.now();
     result.metrics["requests"] = answered_;

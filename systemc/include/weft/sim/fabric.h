@@ -44,6 +44,9 @@ class Fabric {
   /// `flit_hops`, `trunk.*` (read by the firmware) and `latency_cycles.*` (from send to deliver).
   [[nodiscard]] virtual Metrics metrics() = 0;
 
+  /// `timeline.*`, for a fabric that has trunks.
+  [[nodiscard]] virtual Series series() { return {}; }
+
   [[nodiscard]] virtual FabricControl& control() = 0;
 };
 

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "weft/system/recording.h"
 #include "weft/system/system.h"
@@ -58,6 +59,7 @@ struct TrafficJob {
 struct TrafficResult {
   Outcome outcome;
   std::map<std::string, std::uint64_t> metrics;  ///< `cycles` and the fabric's, by dotted key.
+  std::map<std::string, std::vector<std::uint64_t>> series{};
 };
 
 struct TrafficModule {
