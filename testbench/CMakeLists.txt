@@ -1,6 +1,7 @@
 find_package(fmt REQUIRED)
 
 add_subdirectory(input)
+add_subdirectory(isolation)
 
 # What the `weft` command and the modules that it loads agree on.
 add_library(weft_testbench INTERFACE)

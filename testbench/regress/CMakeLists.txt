@@ -1,7 +1,8 @@
 # The parts of a regression that need no switch.
-add_library(weft_regress_parts STATIC coverage.cpp isolation.cpp)
+add_library(weft_regress_parts STATIC coverage.cpp)
 target_include_directories(weft_regress_parts PUBLIC .)
-target_link_libraries(weft_regress_parts PUBLIC weft_testbench PRIVATE weft_system_text fmt::fmt)
+target_link_libraries(weft_regress_parts
+  PUBLIC weft_isolation weft_testbench PRIVATE weft_system_text fmt::fmt)
 
 add_library(weft_regress MODULE case.cpp module.cpp plan.cpp shapes.cpp tally.cpp)
 target_link_libraries(weft_regress PRIVATE

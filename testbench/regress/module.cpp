@@ -150,11 +150,7 @@ RegressReport run(const RegressJob& job, Team* team) {
     shapes.insert(cases[index].shape);
   }
   unsigned jobs = job.options.jobs;
-  if (jobs == 0) {
-    const auto of_host = static_cast<unsigned>(sysconf(_SC_NPROCESSORS_ONLN));
-    const unsigned neighbours = team == nullptr ? 1 : team->size_on_this_host();
-    jobs = std::clamp(of_host / neighbours, 1U, usable_processors());
-  }
+  if (jobs == 0) jobs = usable_processors(team == nullptr ? 1 : team->size_on_this_host());
   prepare_shapes(job, shapes, jobs);
 
   const WallClock::time_point start = WallClock::now();

@@ -27,14 +27,26 @@ class MpiTeam final : public Team {
   [[nodiscard]] unsigned size() const override { return size_; }
   [[nodiscard]] unsigned size_on_this_host() const override { return size_on_this_host_; }
 
+  std::string ask(const std::string& question) override {
+    send(0, kQuestion, question);
+    while (!sender_of(kQuestion)) std::this_thread::sleep_for(std::chrono::milliseconds(2));
+    return receive(0, kQuestion);
+  }
+
+  void answer(const Answer& answer) override {
+    while (const std::optional<int> sender = sender_of(kQuestion)) {
+      send(*sender, kQuestion, answer(*sender, receive(*sender, kQuestion)));
+    }
+  }
+
   std::vector<std::string> gather(const std::string& text) override {
     sleep_until_all_arrive();
     std::vector<std::string> texts;
     if (rank_ == 0) {
       texts.push_back(text);
-      for (int sender = 1; sender < size_; ++sender) texts.push_back(receive(sender));
+      for (int sender = 1; sender < size_; ++sender) texts.push_back(receive(sender, kGathered));
     } else {
-      MPI_Send(text.data(), static_cast<int>(text.size()), MPI_CHAR, 0, 0, MPI_COMM_WORLD);
+      send(0, kGathered, text);
     }
     // Only here: a process that fails earlier must exit at once, so that the launcher ends the job.
     MPI_Finalize();
@@ -42,6 +54,8 @@ class MpiTeam final : public Team {
   }
 
  private:
+  enum Tag : std::uint8_t { kGathered, kQuestion };
+
   /// MPI's own waits spin, on a processor that other ranks' cases could use.
   static void sleep_until_all_arrive() {
     MPI_Request barrier = MPI_REQUEST_NULL;
@@ -52,13 +66,25 @@ class MpiTeam final : public Team {
     }
   }
 
-  static std::string receive(int sender) {
+  static void send(int receiver, Tag tag, const std::string& text) {
+    MPI_Send(text.data(), static_cast<int>(text.size()), MPI_CHAR, receiver, tag, MPI_COMM_WORLD);
+  }
+
+  /// Of a message that has arrived, if one has.
+  static std::optional<int> sender_of(Tag tag) {
+    int arrived = 0;
     MPI_Status status;
-    MPI_Probe(sender, 0, MPI_COMM_WORLD, &status);
+    MPI_Iprobe(MPI_ANY_SOURCE, tag, MPI_COMM_WORLD, &arrived, &status);
+    return arrived == 0 ? std::nullopt : std::optional(status.MPI_SOURCE);
+  }
+
+  static std::string receive(int sender, Tag tag) {
+    MPI_Status status;
+    MPI_Probe(sender, tag, MPI_COMM_WORLD, &status);
     int bytes = 0;
     MPI_Get_count(&status, MPI_CHAR, &bytes);
     std::string text(bytes, '\0');
-    MPI_Recv(text.data(), bytes, MPI_CHAR, sender, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    MPI_Recv(text.data(), bytes, MPI_CHAR, sender, tag, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
     return text;
   }
 

@@ -2,6 +2,7 @@
 // The interface of the module lib/weft-regress.so, which plans and runs a regression
 // (docs/regression.md), and of lib/weft-regress-mpi.so, which joins several of its processes.
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <optional>
 #include <span>
@@ -16,7 +17,7 @@ namespace weft::testbench {
 
 struct VerifyModule;
 
-/// The processes that a launcher started for one regression.
+/// The processes that a launcher started for one regression or sweep.
 class Team {
  public:
   virtual ~Team() = default;
@@ -24,6 +25,13 @@ class Team {
   [[nodiscard]] virtual unsigned rank() const = 0;
   [[nodiscard]] virtual unsigned size() const = 0;
   [[nodiscard]] virtual unsigned size_on_this_host() const = 0;
+
+  /// Not for rank 0: sends it `question`, and waits for its answer.
+  virtual std::string ask(const std::string& question) = 0;
+
+  /// For rank 0: answers the questions that have arrived, and waits for no other.
+  using Answer = std::function<std::string(unsigned rank, const std::string& question)>;
+  virtual void answer(const Answer& answer) = 0;
 
   /// Every process calls it, once, and the team ends. Rank 0 gets all the texts, the others none.
   virtual std::vector<std::string> gather(const std::string& text) = 0;

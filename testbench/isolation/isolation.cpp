@@ -16,7 +16,6 @@
 #include <csignal>
 #include <cstdio>
 #include <cstring>
-#include <list>
 #include <vector>
 
 #include "weft/system/error.h"
@@ -26,17 +25,20 @@ namespace {
 
 constexpr off_t kKeptOutputBytes = 4096;
 
+}  // namespace
+
 /// A process that runs one task, and sends its text through a pipe.
-class Child {
+class Workers::Child {
  public:
-  Child(const Tasks& tasks, std::size_t index) : index_(index), timeout_s_(tasks.timeout_s) {
+  Child(const Workers& workers, std::size_t index) : index_(index), timeout_s_(workers.timeout_s_) {
     std::array<int, 2> ends{};
     output_ = memfd_create("weft-output", MFD_CLOEXEC);
     if (output_ < 0 || pipe2(ends.data(), O_CLOEXEC) != 0) fail_to_start();
     std::fflush(nullptr);
+    const pid_t parent = getpid();
     process_ = fork();
     if (process_ < 0) fail_to_start();
-    if (process_ == 0) serve(tasks, ends[1]);
+    if (process_ == 0) serve(workers, parent, ends[1]);
     close(ends[1]);
     pipe_ = ends[0];
   }
@@ -92,13 +94,19 @@ class Child {
 
   /// An exception from the task is a crash: it must not unwind into the parent's code.
   // NOLINTNEXTLINE(bugprone-exception-escape)
-  [[noreturn]] void serve(const Tasks& tasks, int pipe) const noexcept {
+  [[noreturn]] void serve(const Workers& workers, pid_t parent, int pipe) const noexcept {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    dup2(output_, STDOUT_FILENO);
-    dup2(output_, STDERR_FILENO);
+    if (getppid() != parent) _exit(1);  // It died before it could be watched.
+    if (workers.output_ == Output::kCaptured) {
+      dup2(output_, STDOUT_FILENO);
+      dup2(output_, STDERR_FILENO);
+    }
     std::signal(SIGALRM, SIG_DFL);
+    for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {  // The parent's handlers are not ours.
+      if (std::signal(signal, SIG_DFL) == SIG_IGN) std::signal(signal, SIG_IGN);
+    }
     alarm(timeout_s_);
-    const std::string text = tasks.run(index_) + kReturned;
+    const std::string text = workers.run_(index_) + kReturned;
     alarm(0);
     std::FILE* const stream = fdopen(pipe, "w");
     const bool sent = stream != nullptr && std::fwrite(text.data(), text.size(), 1, stream) == 1;
@@ -129,33 +137,48 @@ class Child {
   std::string text_;
 };
 
-}  // namespace
+Workers::Workers(Run run, unsigned timeout_s, Output output)
+    : run_(std::move(run)), timeout_s_(timeout_s), output_(output) {
+  std::signal(SIGCHLD, SIG_DFL);  // If whoever started us ignores it, statuses would be lost.
+}
+
+Workers::~Workers() = default;
+
+void Workers::start(std::size_t index) { children_.emplace_back(*this, index); }
+
+std::size_t Workers::running() const { return children_.size(); }
+
+std::optional<Workers::Ended> Workers::wait(int timeout_ms) {
+  std::vector<pollfd> pipes;
+  pipes.reserve(children_.size());
+  for (const Child& child : children_) pipes.push_back({child.pipe(), POLLIN, 0});
+  if (poll(pipes.data(), pipes.size(), timeout_ms) <= 0) return std::nullopt;
+  auto child = children_.begin();
+  for (const pollfd& pipe : pipes) {
+    if (pipe.revents != 0 && !child->receive()) {
+      Ended ended{child->index(), child->finish()};
+      children_.erase(child);
+      return ended;
+    }
+    ++child;
+  }
+  return std::nullopt;
+}
 
 void run_isolated(const Tasks& tasks) {
-  std::signal(SIGCHLD, SIG_DFL);  // If whoever started us ignores it, statuses would be lost.
-  std::list<Child> children;
-  for (std::size_t next = 0; next < tasks.count || !children.empty();) {
-    while (next < tasks.count && children.size() < tasks.jobs) children.emplace_back(tasks, next++);
-
-    std::vector<pollfd> pipes;
-    for (const Child& child : children) pipes.push_back({child.pipe(), POLLIN, 0});
-    if (poll(pipes.data(), pipes.size(), -1) < 0) continue;
-    auto child = children.begin();
-    for (const pollfd& pipe : pipes) {
-      if (pipe.revents == 0 || child->receive()) {
-        ++child;
-      } else if (tasks.ended(child->index(), child->finish())) {
-        child = children.erase(child);
-      } else {
-        return;
-      }
-    }
+  Workers workers(tasks.run, tasks.timeout_s, Workers::Output::kCaptured);
+  for (std::size_t next = 0; next < tasks.count || workers.running() != 0;) {
+    while (next < tasks.count && workers.running() < tasks.jobs) workers.start(next++);
+    const std::optional<Workers::Ended> ended = workers.wait(-1);
+    if (ended && !tasks.ended(ended->index, ended->ending)) return;
   }
 }
 
-unsigned usable_processors() {
+unsigned usable_processors(unsigned neighbours) {
   cpu_set_t set;
-  return sched_getaffinity(0, sizeof(set), &set) == 0 ? CPU_COUNT(&set) : 1;
+  const unsigned allowed = sched_getaffinity(0, sizeof(set), &set) == 0 ? CPU_COUNT(&set) : 1;
+  const auto of_host = static_cast<unsigned>(sysconf(_SC_NPROCESSORS_ONLN));
+  return std::clamp(of_host / neighbours, 1U, allowed);
 }
 
 }  // namespace weft::testbench
