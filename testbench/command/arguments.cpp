@@ -25,10 +25,10 @@ namespace {
 
 constexpr std::array kSizeNames{"tiny", "small", "large"};
 
-/// Adds a flag with one value. An InputError from `take` gets the flag's name in front.
-void add_flag(CLI::App& app, const std::string& name, const std::string& value_name,
-              const std::string& help, const std::function<void(const std::string&)>& take) {
-  const auto checked = [name, take](const std::string& text) {
+/// `take`, with the flag's name in front of its InputError.
+std::function<void(const std::string&)> naming_flag(
+    const std::string& name, const std::function<void(const std::string&)>& take) {
+  return [name, take](const std::string& text) {
     try {
       if (text.empty()) throw InputError("the value is empty");
       take(text);
@@ -36,7 +36,12 @@ void add_flag(CLI::App& app, const std::string& name, const std::string& value_n
       throw InputError(fmt::format("{}: {}", name, error.what()));
     }
   };
-  app.add_option_function<std::string>(name, checked, help)->type_name(value_name);
+}
+
+/// Adds a flag with one value.
+void add_flag(CLI::App& app, const std::string& name, const std::string& value_name,
+              const std::string& help, const std::function<void(const std::string&)>& take) {
+  app.add_option_function<std::string>(name, naming_flag(name, take), help)->type_name(value_name);
 }
 
 void add_text(CLI::App& app, const std::string& name, const std::string& value_name,
@@ -102,7 +107,42 @@ void add_run_flags(CLI::App& app, Arguments& arguments) {
   add_text(app, "--input", "FILE", "A Matrix Market file, an edge list or a trace",
            arguments.input);
   add_text(app, "--output", "FILE", "Writes the answer here, a value a line", arguments.output);
+  add_text(app, "--report", "FILE", "Also writes the results here, as a page of HTML",
+           arguments.report);
   app.footer("Workloads take more flags after '--'; see 'weft run WORKLOAD -- --help'.");
+}
+
+void add_repeated(CLI::App& app, const std::string& name, const std::string& value_name,
+                  const std::string& help, const std::function<void(const std::string&)>& take) {
+  app.add_option(name)
+      ->description(help + "; may be repeated")
+      ->type_name(value_name)
+      ->take_all()
+      ->each(naming_flag(name, take));
+}
+
+void add_grid_flags(CLI::App& app, Arguments& arguments) {
+  GridOptions& grid = arguments.grid;
+  app.preparse_callback([&grid](std::size_t /*words*/) { grid.is_used = true; });
+  app.add_option("WORKLOAD", arguments.workloads, "Any that `weft info` lists, paper, or ./PROGRAM")
+      ->type_name("")
+      ->required();
+  add_run_flags(app, arguments);
+  app.remove_option(app.get_option("--craft"));
+  add_repeated(app, "--craft", "CRAFT", "A row beside the baseline's: as for run, or ideal",
+               [&grid](const std::string& text) { grid.add_craft(text); });
+  add_number(app, "--jobs", "Runs at a time (default: one for each processor)", grid.jobs, 1, 1024);
+  add_number(app, "--timeout", "Seconds after which a run fails (default: 0, for no limit)",
+             grid.timeout_s, 0, 100'000'000);
+  add_text(app, "--journal", "FILE", "Keeps finished runs here, for this command and later ones",
+           grid.journal);
+}
+
+void add_sweep_flags(CLI::App& app, Arguments& arguments) {
+  add_grid_flags(app, arguments);
+  add_repeated(app, "--vary", "KEY=V1,V2,...", "The values of a key of the machine, or of seed",
+               [&arguments](const std::string& text) { arguments.grid.add_axis(text); });
+  app.get_option("--output")->description("Writes the CSV here (default: standard output)");
 }
 
 void add_info_flags(CLI::App& app, Arguments& arguments) {
@@ -412,12 +452,12 @@ Arguments parse_arguments(const std::vector<std::string>& words) {
   add_text(run, "--record", "FILE", "Writes the memory accesses as a CSV, for `weft run trace`",
            arguments.recording.accesses_path);
 
-  CLI::App& compare =
-      add_command("compare", "Sets the baseline against each mechanism", compare_command);
-  compare.add_option("WORKLOAD", arguments.workloads, "Any that `weft info` lists, or ./PROGRAM")
-      ->type_name("")
-      ->required();
-  add_run_flags(compare, arguments);
+  add_grid_flags(
+      add_command("compare", "Sets the baseline against each mechanism", compare_command),
+      arguments);
+
+  add_sweep_flags(add_command("sweep", "Runs a grid of settings, to CSV", sweep_command),
+                  arguments);
 
   add_bench_flags(add_command("bench", "Times a collective, as nccl-tests does", bench_command),
                   arguments);
@@ -434,10 +474,12 @@ Arguments parse_arguments(const std::vector<std::string>& words) {
   const auto dashes = std::ranges::find(words, "--");
   if (!parse(app, {words.begin(), dashes})) return {};
   if (arguments.command == nullptr)
-    throw InputError("name a command: run, compare, bench, tune, regress or info; see --help");
+    throw InputError(
+        "name a command: run, compare, sweep, bench, tune, regress or info; see --help");
+  if (arguments.grid.is_used) arguments.workloads = expand_workloads(arguments.workloads);
   const auto is_path = [](const std::string& name) { return name.find('/') != std::string::npos; };
   if (std::ranges::any_of(arguments.workloads, is_path)) {
-    if (arguments.workloads.size() > 1) throw InputError("compare takes a program only on its own");
+    if (arguments.workloads.size() > 1) throw InputError("a program can be named only on its own");
     if (app.get_subcommands().front()->count("--size") != 0) {
       throw InputError("--size is for Weft's own workloads; a program's arguments follow '--'");
     }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "bench_options.h"
+#include "grid.h"
 #include "weft/system/recording.h"
 #include "weft/system/system.h"
 #include "weft/testbench/regress.h"
@@ -30,9 +31,11 @@ struct Arguments {
   std::string input;
   std::string output;
   std::string json;
+  std::string report;
   Recording recording;
   RegressOptions regress;
   BenchOptions bench;
+  GridOptions grid;
   std::optional<Load> load;              ///< What follows `--`, for traffic patterns.
   std::optional<unsigned> skip_barrier;  ///< What follows `--`, for other workloads.
   FlagValues workload_flags;             ///< Likewise.

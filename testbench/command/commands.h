@@ -6,6 +6,7 @@ namespace weft::testbench {
 
 void run_command(const Arguments& arguments);
 void compare_command(const Arguments& arguments);
+void sweep_command(const Arguments& arguments);
 void bench_command(const Arguments& arguments);
 void tune_command(const Arguments& arguments);
 void regress_command(const Arguments& arguments);

@@ -17,7 +17,7 @@ fs::path prefix() { return own_path().parent_path().parent_path(); }
 
 /// `needs` is what the build must find to make this module.
 void* find_symbol(const std::string& module, const char* symbol, std::string_view needs) {
-  const fs::path path = prefix() / "lib" / (module + ".so");
+  const fs::path path = module_folder() / (module + ".so");
   if (!fs::exists(path)) {
     throw UnavailableError(fmt::format("{} was not built; scripts/build makes it where it finds {}",
                                        path.filename().string(), needs));
@@ -35,6 +35,8 @@ constexpr std::string_view kCudaTools = "MPI and the CUDA Toolkit's nvcc";
 }  // namespace
 
 fs::path own_path() { return fs::read_symlink("/proc/self/exe"); }
+
+fs::path module_folder() { return prefix() / "lib"; }
 
 const std::vector<std::string>& backend_names() {
   static const std::vector<std::string> names{"rtl", "systemc", "flow", "cpu", "gpu"};

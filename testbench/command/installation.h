@@ -16,6 +16,7 @@
 namespace weft::testbench {
 
 std::filesystem::path own_path();
+std::filesystem::path module_folder();
 
 /// Every back end that --on accepts, built here or not.
 const std::vector<std::string>& backend_names();

@@ -124,6 +124,16 @@ std::optional<std::string> edited_rtl_folder() {
   return std::filesystem::absolute(folder);
 }
 
+std::optional<std::string> user_cache_folder() {
+  constexpr std::pair<const char*, const char*> kPlaces[] = {
+      {"WEFT_CACHE_DIR", ""}, {"XDG_CACHE_HOME", "/weft"}, {"HOME", "/.cache/weft"}};
+  for (const auto& [variable, below] : kPlaces) {
+    const char* const folder = std::getenv(variable);
+    if (folder != nullptr && *folder != '\0') return std::string(folder) + below;
+  }
+  return std::nullopt;
+}
+
 std::string find_mpirun() {
   const char* path = std::getenv("PATH");
   std::istringstream folders(path == nullptr ? "/usr/bin" : path);

@@ -27,10 +27,14 @@ void let_nccl_share_a_gpu(unsigned ranks);
 /// The copy of rtl/ that WEFT_RTL_DIR names, if any, as an absolute path.
 std::optional<std::string> edited_rtl_folder();
 
+/// Where this user's files go that may be lost, if the environment names a place.
+std::optional<std::string> user_cache_folder();
+
 /// The mpirun on PATH. Throws UnavailableError.
 std::string find_mpirun();
 
-/// A signal ended launch(). Catch it once everything is cleaned up, and raise the signal again.
+/// A signal ended the wait for other processes. Catch it once everything is cleaned up, and raise
+/// the signal again.
 struct Interrupted {
   int signal;
 };

@@ -41,6 +41,13 @@ SystemBuilder describe_machine(const Arguments& arguments) {
   return builder;
 }
 
+std::string to_string(const Setting& setting) {
+  if (const auto* number = std::get_if<std::uint64_t>(&setting.value))
+    return std::to_string(*number);
+  if (const auto* word = std::get_if<std::string>(&setting.value)) return *word;
+  return join(std::get<std::vector<std::string>>(setting.value), ",");
+}
+
 Settings settings_beside_machine() {
   Settings settings = read_settings();
   settings.overrides.clear();

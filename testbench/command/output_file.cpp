@@ -17,13 +17,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// /dev/stdout counts even when it leads to an ordinary file, which the shell has open.
-bool is_stream(const std::string& path) {
-  std::error_code ignored;
-  return path.starts_with("/dev/std") || path.starts_with("/dev/fd/") ||
-         fs::is_other(path, ignored);
-}
-
 fs::path resolve(const std::string& path) {
   std::error_code error;
   const fs::path resolved = fs::weakly_canonical(fs::absolute(path), error);
@@ -96,6 +89,12 @@ int OutputFile::create_draft(std::string& name) const {
 
 void OutputFile::fail(int error) const {
   throw InputError(fmt::format("{}: cannot write {}: {}", flag_, path_, std::strerror(error)));
+}
+
+bool is_stream(const std::string& path) {
+  std::error_code ignored;
+  return path.starts_with("/dev/std") || path.starts_with("/dev/fd/") ||
+         fs::is_other(path, ignored);
 }
 
 bool same_file(const std::string& first, const std::string& second) {

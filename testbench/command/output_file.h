@@ -28,6 +28,13 @@ class OutputFile {
   std::filesystem::path target_;  ///< With links followed; empty for a pipe or a device.
 };
 
+/// Whether `path` is a pipe or a device. /dev/stdout counts even when it leads to an ordinary file,
+/// which the shell has open.
+bool is_stream(const std::string& path);
+
+/// Closes `file`. Returns 0 or the error's number.
+int write_and_close(int file, std::string_view text);
+
 /// Whether two paths name one ordinary file, existing or not.
 bool same_file(const std::string& first, const std::string& second);
 

@@ -107,6 +107,7 @@ Result run_on_model(Backend& backend, const Job& job, const std::vector<std::str
   result.outcome.digest = all.value;
   result.clock = ran.clock;
   result.metrics = std::move(ran.metrics);
+  result.series = std::move(ran.series);
   return result;
 }
 

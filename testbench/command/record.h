@@ -13,7 +13,7 @@ class Record {
  public:
   using Value = std::variant<bool, std::uint64_t, double, std::string, std::vector<std::string>,
                              std::vector<int>, std::vector<std::vector<int>>, std::vector<Record>,
-                             std::nullptr_t>;
+                             std::vector<std::uint64_t>, std::nullptr_t>;
 
   void add(std::string key, Value value) { fields_.emplace_back(std::move(key), std::move(value)); }
 

@@ -27,12 +27,15 @@ using NamedFiles = std::vector<std::pair<const char*, std::string>>;
 NamedFiles files_of(const Arguments& arguments) {
   return {{"--json", arguments.json},
           {"--output", arguments.output},
+          {"--report", arguments.report},
+          {"--journal", arguments.grid.journal},
           {"--junit", arguments.regress.junit},
           {"--coverage", arguments.regress.coverage},
           {"--trace", arguments.recording.trace_path},
           {"--record", arguments.recording.accesses_path},
           {"--input", arguments.input},
-          {"--system", arguments.system}};
+          {"--system", arguments.system},
+          {"the program", arguments.program.empty() ? "" : arguments.program.front()}};
 }
 
 }  // namespace
@@ -46,6 +49,7 @@ ResultFiles::ResultFiles(const Arguments& arguments) : seed_(arguments.seed) {
   }
   if (!arguments.json.empty()) json_.emplace("--json", arguments.json);
   if (!arguments.output.empty()) output_.emplace("--output", arguments.output);
+  if (!arguments.report.empty()) report_.emplace("--report", arguments.report);
   const RegressOptions& regress = arguments.regress;
   if (!regress.junit.empty()) junit_.emplace("--junit", regress.junit);
   if (!regress.coverage.empty()) coverage_.emplace("--coverage", regress.coverage);
@@ -54,8 +58,7 @@ ResultFiles::ResultFiles(const Arguments& arguments) : seed_(arguments.seed) {
 void ResultFiles::write_json(const Record& record, const System& system, double wall_s) const {
   if (!json_) return;
   Record whole;
-  whole.add("format", kFormat);
-  whole.add("commit", std::string(kCommit));
+  add_version(whole);
   whole.add("seed", seed_);
   whole.add("wall_s", wall_s);
   for (const auto& [key, value] : record.fields()) whole.add(key, value);
@@ -74,6 +77,10 @@ void ResultFiles::write_answer(const std::vector<double>& answer) const {
 
 void ResultFiles::write_output(const std::string& text) const {
   if (output_) output_->write(text);
+}
+
+void ResultFiles::write_report(const std::string& text) const {
+  if (report_) report_->write(text);
 }
 
 void ResultFiles::write_junit(const std::string& text) const {
@@ -115,11 +122,17 @@ void warn_of_late_recording(const Recording& recording, std::uint64_t cycles) {
              recording.first_cycle, cycles);
 }
 
+void add_version(Record& record) {
+  record.add("format", kFormat);
+  record.add("commit", std::string(kCommit));
+}
+
 void add_system(Record& record, const System& system) {
-  for (const Setting& setting : settings_of(system)) {
-    std::visit([&](const auto& value) { record.add("system." + setting.key, value); },
-               setting.value);
-  }
+  for (const Setting& setting : settings_of(system)) add_setting(record, setting);
+}
+
+void add_setting(Record& record, const Setting& setting) {
+  std::visit([&](const auto& value) { record.add("system." + setting.key, value); }, setting.value);
 }
 
 void add_choices(Record& record, const Arguments& arguments, unsigned pes) {
@@ -153,6 +166,7 @@ void add_result(Record& record, const Result& result) {
     record.add(key, is_count(value) ? Record::Value(static_cast<std::uint64_t>(value)) : value);
   }
   for (const auto& [key, value] : result.metrics) record.add(key, value);
+  for (const auto& [key, values] : result.series) record.add(key, values);
 }
 
 bool is_count(double figure) {

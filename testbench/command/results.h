@@ -8,6 +8,7 @@
 #include "output_file.h"
 #include "record.h"
 #include "runner.h"
+#include "weft/system/keys.h"
 
 namespace weft::testbench {
 
@@ -22,6 +23,7 @@ class ResultFiles {
 
   void write_answer(const std::vector<double>& answer) const;
   void write_output(const std::string& text) const;
+  void write_report(const std::string& text) const;
   void write_junit(const std::string& text) const;
   void write_coverage(const std::string& text) const;
 
@@ -29,6 +31,7 @@ class ResultFiles {
   std::uint64_t seed_;
   std::optional<OutputFile> json_;
   std::optional<OutputFile> output_;
+  std::optional<OutputFile> report_;
   std::optional<OutputFile> junit_;
   std::optional<OutputFile> coverage_;
 };
@@ -39,8 +42,12 @@ void check_recording(const Arguments& arguments, const System& system);
 /// Says on standard error if the recording was to start after a run of `cycles` had ended.
 void warn_of_late_recording(const Recording& recording, std::uint64_t cycles);
 
+/// Adds `format` and `commit`.
+void add_version(Record& record);
+
 /// Adds every key of `system`, under "system".
 void add_system(Record& record, const System& system);
+void add_setting(Record& record, const Setting& setting);
 
 /// Adds the choices that all runs of a command share.
 void add_choices(Record& record, const Arguments& arguments, unsigned pes);

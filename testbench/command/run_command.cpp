@@ -4,6 +4,7 @@
 #include "commands.h"
 #include "launcher.h"
 #include "program.h"
+#include "report/report.h"
 #include "results.h"
 #include "runner.h"
 #include "table.h"
@@ -19,6 +20,7 @@ void print_metrics(const Result& result, Table& figures) {
   distributions.add({"", "p50", "p99", "max"});
   bool has_distributions = false;
   for (const auto& [key, value] : result.metrics) {
+    if (key.starts_with("trunk.types.") || key.starts_with("timeline.")) continue;  // Too many.
     const std::string group = key.substr(0, key.rfind('.'));
     if (!result.metrics.contains(group + ".p50")) {
       figures.add({key, with_commas(value)});
@@ -57,6 +59,16 @@ void print(const Arguments& arguments, const Trial& trial, unsigned pes, const R
   print_metrics(result, figures);
 }
 
+Study as_study(const Arguments& arguments, const Runner& runner, const Trial& trial,
+               const Result& result) {
+  Row row{0, to_string(trial.craft), trial};
+  row.take(std::make_shared<const Result>(result));
+  return {.points = {{{}, trial.system, arguments.seed, runner.pes()}},
+          .workloads = {trial.workload},
+          .crafts = {row.craft},
+          .rows = {row}};
+}
+
 }  // namespace
 
 void run_command(const Arguments& arguments) {
@@ -71,6 +83,9 @@ void run_command(const Arguments& arguments) {
   const Trial trial{arguments.workloads.front(), runner.system(),
                     arguments.craft.value_or(Craft::all())};
   check_recording(arguments, trial.system);
+  if (!arguments.report.empty() && !runner.has_switch()) {
+    throw InputError("--report shows what crosses a simulated switch; use --on rtl or systemc");
+  }
   if (is_gpu_program) return run_on_gpu(arguments, runner, *files);
   runner.prepare(trial);
   if (runner.process_per_pe() && !rank) return runner.launch_pes();
@@ -89,6 +104,9 @@ void run_command(const Arguments& arguments) {
   add_choices(record, arguments, runner.pes());
   add_result(record, result);
   files->write_json(record, trial.system, result.wall_s);
+  if (!arguments.report.empty()) {
+    files->write_report(report::to_html(arguments, as_study(arguments, runner, trial, result)));
+  }
   if (result.outcome.is_wrong()) {
     throw RunError(
         fmt::format("{} gave a wrong result: {}", trial.workload, result.outcome.mismatch));

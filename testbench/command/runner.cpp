@@ -8,6 +8,7 @@
 
 #include "installation.h"
 #include "launcher.h"
+#include "limit.h"
 #include "machine.h"
 #include "program.h"
 #include "weft/input/read_matrix.h"
@@ -37,10 +38,23 @@ void check_pes_can_open(const Arguments& arguments) {
   check("--json", arguments.json, /*is_read=*/false);
 }
 
+SystemBuilder with(SystemBuilder builder, const Overrides& varied) {
+  for (const auto& [key, value] : varied) builder.set(key, value, "--vary");
+  return builder;
+}
+
 }  // namespace
 
-Runner::Runner(const Arguments& arguments)
-    : arguments_(arguments), builder_(describe_machine(arguments)), system_(builder_.build()) {
+void warn_of_idle_mechanisms(Craft craft) {
+  if (!craft.pool || craft.stitch) return;
+  fmt::print(stderr, "weft: warning: pool does nothing without stitch; try --craft stitch,pool\n");
+}
+
+Runner::Runner(const Arguments& arguments, const Overrides& varied)
+    : arguments_(arguments),
+      unvaried_(describe_machine(arguments)),
+      builder_(with(unvaried_, varied)),
+      system_(builder_.build()) {
   const bool replays = std::ranges::count(arguments.workloads, kTraceWorkload) != 0;
   if (!arguments.input.empty() && !replays) matrix_ = input::read_matrix(arguments.input);
   const bool is_program = !arguments.program.empty();
@@ -62,10 +76,7 @@ Runner::Runner(const Arguments& arguments)
   if (!probe.available) {
     throw UnavailableError(fmt::format("cannot run on {}: {}", arguments.on, probe.detail));
   }
-  if (!process_per_pe() && arguments.craft && arguments.craft->pool && !arguments.craft->stitch) {
-    fmt::print(stderr,
-               "weft: warning: pool does nothing without stitch; try --craft stitch,pool\n");
-  }
+  if (!process_per_pe() && arguments.craft) warn_of_idle_mechanisms(*arguments.craft);
   check_network_keys();
   if (replays) read_trace();
 }
@@ -103,14 +114,31 @@ Result Runner::replay(const Trial& trial) {
   return result;
 }
 
-void Runner::check_network_keys() const {
+void Runner::vary(const Overrides& varied) {
+  builder_ = with(unvaried_, varied);
+  system_ = builder_.build();
+  if (!arguments_.program.empty()) set_program_limits(builder_, system_);
+  choose_pes();
+  if (arguments_.program.empty()) {
+    for (const std::string& name : arguments_.workloads) check_workload(name);
+  }
+  check_skip_barrier();
+  check_patterns_are_direct();
+}
+
+void Runner::check_patterns_are_direct() const {
   const bool forced = network::is_forced(system_);
   for (const PatternInfo& pattern : kPatterns) {
     if (!forced || std::ranges::count(arguments_.workloads, pattern.name) == 0) continue;
     throw InputError(builder_.locate(fmt::format(
         "{} drives the switch's ports itself, so it takes no transport", pattern.name)));
   }
+}
+
+void Runner::check_network_keys() const {
+  check_patterns_are_direct();
   if (launched_rank()) return;
+  const bool forced = network::is_forced(system_);
   const auto warn = [](std::string_view text) { fmt::print(stderr, "weft: warning: {}\n", text); };
   if (!has_switch() && (system_.gpu.prefetch_lines != 0 || system_.gpu.fill != Fill::kLine ||
                         system_.coherence.invalidate_percent != 0)) {
@@ -142,7 +170,7 @@ void Runner::choose_pes() {
     }
     // Here the machine only says which PEs form a cluster, so it follows the job.
     system_.clusters = (pes_ + system_.gpus_per_cluster - 1) / system_.gpus_per_cluster;
-  } else if (rank && rank->count > 1) {
+  } else if (rank && rank->count > 1 && !arguments_.grid.is_used) {
     throw InputError(fmt::format(
         "--on {} simulates every PE in one process; start weft without a launcher", arguments_.on));
   } else if (system_.has_network()) {
@@ -245,6 +273,11 @@ TrafficJob Runner::traffic_for(const Trial& trial, Pattern pattern) const {
 void Runner::check(const Trial& trial) const {
   try {
     backend_->check(job_for(trial));
+    if (const PatternInfo* const info = find_pattern(trial.workload)) {
+      TrafficJob traffic = traffic_for(trial, info->pattern);
+      traffic.modelled = true;  // The same checks, with nothing to build.
+      load_traffic().prepare(traffic);
+    }
   } catch (const InputError& error) {
     throw InputError(builder_.locate(error.what()));
   }
@@ -291,13 +324,14 @@ Result Runner::run(const Trial& trial) {
   const auto start = std::chrono::steady_clock::now();
   Result result;
   if (!arguments_.program.empty()) {
-    result = run_on_model(*backend_, job_for(trial), arguments_.program, /*quiet=*/runs_++ > 0);
+    result = run_on_model(*backend_, job_for(trial), arguments_.program, trial.is_quiet);
   } else if (trial.workload == kTraceWorkload) {
     result = replay(trial);
   } else if (const PatternInfo* info = find_pattern(trial.workload)) {
     TrafficResult traffic = load_traffic().run(traffic_for(trial, info->pattern));
     result.outcome = std::move(traffic.outcome);
     result.metrics = std::move(traffic.metrics);
+    result.series = std::move(traffic.series);
     result.time_us =
         static_cast<double>(result.metrics.at("cycles") * trial.system.period_ps()) / 1e6;
   } else {
@@ -315,7 +349,9 @@ Result Runner::run(const Trial& trial) {
     result.clock = job.clock;
     result.time_us = job.time_us;
     result.metrics = std::move(job.metrics);
+    result.series = std::move(job.series);
   }
+  if (has_switch()) add_limits(result, trial.system, pes_);
   result.wall_s = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   return result;
 }

@@ -20,6 +20,7 @@ struct Trial {
   std::string workload;
   System system;
   Craft craft;
+  bool is_quiet = false;  ///< Hides a program's standard output.
 };
 
 struct Result {
@@ -28,13 +29,26 @@ struct Result {
   double time_us = 0;
   double wall_s = 0;
   std::map<std::string, std::uint64_t> metrics;  ///< By dotted result key.
+  std::map<std::string, std::vector<std::uint64_t>> series;
+
+  /// 0 if there is none.
+  [[nodiscard]] std::uint64_t metric(const std::string& key) const {
+    const auto found = metrics.find(key);
+    return found == metrics.end() ? 0 : found->second;
+  }
 };
+
+/// Says on standard error if `craft` has a mechanism that cannot act.
+void warn_of_idle_mechanisms(Craft craft);
 
 /// Runs the workloads of a command line on its back end.
 class Runner {
  public:
   /// Checks the flags against each other and reads the input, but runs and starts nothing.
-  explicit Runner(const Arguments& arguments);
+  explicit Runner(const Arguments& arguments, const Overrides& varied = {});
+
+  /// Puts other keys in place of those `varied`, and checks the flags against that machine.
+  void vary(const Overrides& varied);
 
   [[nodiscard]] const System& system() const { return system_; }
   [[nodiscard]] unsigned pes() const { return pes_; }
@@ -82,10 +96,12 @@ class Runner {
   void choose_pes();
   void check_workload(const std::string& name) const;
   void check_flags_are_used() const;
+  void check_patterns_are_direct() const;
   void check_network_keys() const;
   void check_skip_barrier() const;
 
   const Arguments& arguments_;
+  SystemBuilder unvaried_;
   SystemBuilder builder_;
   System system_;
   std::unique_ptr<Backend> backend_;
@@ -94,7 +110,6 @@ class Runner {
   unsigned real_gpus_ = 0;
   std::optional<input::SparseMatrix> matrix_;
   std::shared_ptr<const input::Trace> trace_;
-  unsigned runs_ = 0;
 };
 
 }  // namespace weft::testbench

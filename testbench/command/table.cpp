@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 namespace weft::testbench {
 
@@ -27,5 +28,7 @@ std::string with_commas(std::uint64_t number) {
   for (std::size_t at = text.size(); at > 3; at -= 3) text.insert(at - 3, ",");
   return text;
 }
+
+std::string percent(double share) { return fmt::format("{}%", std::lround(100 * share)); }
 
 }  // namespace weft::testbench

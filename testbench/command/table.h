@@ -23,4 +23,7 @@ class Table {
 /// "1,234,567".
 std::string with_commas(std::uint64_t number);
 
+/// "42%" for 0.42.
+std::string percent(double share);
+
 }  // namespace weft::testbench

@@ -101,7 +101,7 @@ class Processes(ProgramTest):
 
     def test_compare_starts_each_row_afresh(self):
         rows = self.result(f"compare {self.program} --on systemc -- state")["rows"]
-        self.assertEqual(len(rows), 7)
+        self.assertEqual(len(rows), 9)
         self.assertEqual(len({row["digest"] for row in rows}), 1)
 
     def test_many_pes_leave_nothing_behind(self):

@@ -125,8 +125,8 @@ class Progress(WeftTest):
         for module in shapes.glob("2x2-flit16-lanes1-*.so"):
             (cache / module.name).symlink_to(module)
         no_tools = {**os.environ, "WEFT_CACHE_DIR": str(cache), "PATH": str(self.folder)}
-        done = self.weft("compare spmv --size tiny", status=None, env=no_tools)
-        self.assertRegex(done.stderr, r"^\[1/7\] (.*\n)+\[7/7\] spmv, ideal\nweft: Verilating")
+        done = self.weft("compare spmv --size tiny --jobs 1", status=3, env=no_tools)
+        self.assertRegex(done.stderr, r"^\[1/9\] (.*\n)+\[8/9\] spmv, best.*\nweft: Verilating")
 
 
 class Files(WeftTest):

@@ -97,7 +97,7 @@ class Comparison(WeftTest):
         rows = self.result("compare read-sectors --size tiny")["rows"]
         self.assertEqual(
             [row["craft"] for row in rows],
-            ["none", "stitch", "stitch,pool", "trim", "sequence", "all", "ideal"],
+            ["none", "stitch", "stitch,pool", "trim", "sequence", "all", "pack", "best", "ideal"],
         )
         for row in rows:
             craft = row["craft"].replace("ideal", "none --set trunk.bandwidth=128GB/s")

@@ -1,0 +1,110 @@
+#include "journal.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstring>
+#include <fstream>
+#include <nlohmann/json.hpp>
+
+#include "output_file.h"
+#include "weft/system/error.h"
+
+namespace weft::testbench {
+namespace {
+
+namespace fs = std::filesystem;
+using Json = nlohmann::json;
+
+constexpr std::string_view kMagic = "weft-journal ";
+constexpr std::string_view kHeader = "weft-journal 1\n";
+
+}  // namespace
+
+std::string encode(const Result& result) {
+  const Outcome& outcome = result.outcome;
+  Json line = {{"verified", outcome.verified}, {"mismatch", outcome.mismatch},
+               {"digest", outcome.digest},     {"labels", outcome.labels},
+               {"time_us", result.time_us},    {"wall_s", result.wall_s},
+               {"metrics", result.metrics},    {"series", result.series}};
+  // As text, since JSON has no number for inf or nan.
+  Json& figures = line["figures"] = Json::object();
+  for (const auto& [key, value] : outcome.figures) figures[key] = fmt::format("{}", value);
+  return line.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+std::optional<Result> decode(std::string_view line) {
+  Result result;
+  Outcome& outcome = result.outcome;
+  try {
+    const Json json = Json::parse(line.data(), line.data() + line.size());
+    json.at("verified").get_to(outcome.verified);
+    json.at("mismatch").get_to(outcome.mismatch);
+    json.at("digest").get_to(outcome.digest);
+    json.at("labels").get_to(outcome.labels);
+    json.at("time_us").get_to(result.time_us);
+    json.at("wall_s").get_to(result.wall_s);
+    json.at("metrics").get_to(result.metrics);
+    json.at("series").get_to(result.series);
+    for (const auto& [key, text] : json.at("figures").get<decltype(outcome.labels)>()) {
+      outcome.figures[key] = std::strtod(text.c_str(), nullptr);
+    }
+  } catch (const Json::exception&) {
+    return std::nullopt;
+  }
+  return result;
+}
+
+Journal::Journal(fs::path path) : path_(std::move(path)) {
+  std::error_code missing;
+  if (!fs::exists(path_, missing)) return;
+  const auto refuse = [&](std::string_view cause) {
+    return InputError(fmt::format("{} {}; name another with --journal", path_.string(), cause));
+  };
+  if (!fs::is_regular_file(path_, missing)) throw refuse("is not an ordinary file");
+  std::ifstream file(path_, std::ios::binary);
+  if (!file) throw refuse("cannot be read");
+  std::string start(kHeader.size(), '\0');
+  start.resize(file.read(start.data(), std::ssize(start)).gcount());
+  if (!start.empty() && start != kHeader) {
+    throw refuse(start.starts_with(kMagic) ? "is a journal of another format" : "is not a journal");
+  }
+  for (std::string line; std::getline(file, line);) {
+    const std::size_t space = line.find(' ');
+    if (space != std::string::npos) lines_.emplace(line.substr(0, space), line.substr(space + 1));
+  }
+}
+
+std::optional<Result> Journal::find(const std::string& fingerprint) const {
+  for (auto [line, end] = lines_.equal_range(fingerprint); line != end; ++line) {
+    if (std::optional<Result> result = decode(line->second)) return result;
+  }
+  return std::nullopt;
+}
+
+void Journal::add(const std::string& fingerprint, const Result& result) {
+  std::error_code ignored;
+  fs::create_directories(path_.parent_path(), ignored);
+  const int file = open(path_.c_str(), O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+  int error = errno;
+  if (file >= 0) {
+    const off_t bytes = lseek(file, 0, SEEK_END);
+    char last = '\n';
+    const bool is_torn = bytes > 0 && pread(file, &last, 1, bytes - 1) == 1 && last != '\n';
+    // One write, so that another command's line cannot cut in.
+    error = write_and_close(file, fmt::format("{}{}{} {}\n", bytes == 0 ? kHeader : "",
+                                              is_torn ? "\n" : "", fingerprint, encode(result)));
+  }
+  if (error == 0 || std::exchange(has_failed_, true)) return;
+  fmt::print(stderr, "weft: warning: cannot write {}: {}; this command cannot be resumed\n",
+             path_.string(), std::strerror(error));
+}
+
+void Journal::remove() const {
+  std::error_code ignored;
+  fs::remove(path_, ignored);
+}
+
+}  // namespace weft::testbench
