@@ -173,6 +173,12 @@ std::vector<std::size_t> StudyRunner::take_from_journal() {
   return left;
 }
 
+void StudyRunner::prepare(const Run& run) {
+  const Row& row = study_.rows[run.rows.front()];
+  move_to(study_.points[row.point].overrides);
+  runner_->prepare(row.trial);
+}
+
 void StudyRunner::run_all(const Show& keep) {
   Work work;
   work.fingerprint = fingerprint_;
@@ -181,7 +187,7 @@ void StudyRunner::run_all(const Show& keep) {
   work.run = [&](std::size_t run) { return run_in_worker(runs_[run]); };
   work.tasks = take_from_journal();
   // Other shapes are built by the first worker that needs them, while the rest go on.
-  if (!work.tasks.empty()) runner_->prepare(study_.rows[runs_[work.tasks[0]].rows[0]].trial);
+  if (!work.tasks.empty()) prepare(runs_[work.tasks.front()]);
 
   std::size_t ended = runs_.size() - work.tasks.size();
   bool has_news = ended != 0;
@@ -215,8 +221,7 @@ std::string StudyRunner::run_in_worker(const Run& run) {
     return fmt::format("{}{}", static_cast<int>(status), cause);
   };
   try {
-    move_to(study_.points[row.point].overrides);
-    runner_->prepare(trial);
+    prepare(run);
     const Result result = runner_->run(trial);
     const std::vector<double>& answer = result.outcome.answer;
     if (row.craft == kBaseline) warn_of_overflow(trial.workload, answer);

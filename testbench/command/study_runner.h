@@ -43,6 +43,7 @@ class StudyRunner {
   void move_to(const Overrides& point);
   void find_runs();
   [[nodiscard]] std::vector<std::size_t> take_from_journal();
+  void prepare(const Run& run);
   void run_all(const Show& keep);
   [[nodiscard]] std::string run_in_worker(const Run& run);
   void take(const Run& run, const Ending& ending);

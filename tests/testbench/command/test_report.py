@@ -28,7 +28,7 @@ def read_page(path):
     return tags, attributes, texts
 
 
-class Counts(WeftTest):
+class TrunkCounts(WeftTest):
     needs = "systemc"
 
     def test_packets_at_delivery_add_up_to_the_switches_own_counters(self):
@@ -64,7 +64,7 @@ class Counts(WeftTest):
             (f"read-lines {FEW}", "trunk bandwidth"),
             (f"uniform {slow} --set clusters=4 {FEW}", "local links"),
             ("gups --set gpu.walkers=1 --set gpu.l2.latency_cycles=2000", "page walkers"),
-            ("read-lines -- --outstanding 2 --requests 200", "latency"),
+            ("read-lines --set trunk.latency_cycles=200 -- --outstanding 2 --requests 200", "latency"),
             ("uniform -- --interval 10000 --requests 100", "not the fabric"),
         ):
             found = self.result(f"run {TINY} --craft none {line}")["limit"]

@@ -38,7 +38,7 @@ def has_ended(process):
         return True
 
 
-class Rows(WeftTest):
+class SweepRows(WeftTest):
     needs = "systemc"
 
     def test_paper_stands_for_its_workloads_once_each(self):
@@ -77,20 +77,10 @@ class Rows(WeftTest):
             self.assertEqual(rows[1][key], alone[key], key)
         self.assertEqual(table[1]["gpu.l1.misses"], str(alone["gpu"]["l1"]["misses"]))
 
-    def test_neither_jobs_nor_ranks_change_the_rows(self):
+    def test_jobs_do_not_change_the_rows(self):
         serial = self.weft(f"{GRID} --jobs 1 {FEW}").stdout
         self.assertEqual(len(rows_of(serial)), 8)
         self.assertEqual(self.weft(f"{GRID} --jobs 5 {FEW}").stdout, serial)
-        if not self.result("info")["backends"]["cpu"]["available"]:
-            return
-        done = self.weft(f"{GRID} --jobs 1 {FEW}", program=MPIRUN, env=ON_THIS_HOST)
-        self.assertEqual(done.stdout, serial)
-        self.assertEqual(runs_made(done), 8)
-        self.assertRegex(done.stderr, "on rank [12]")
-        script = 'exec "$@" --seed "$OMPI_COMM_WORLD_RANK"'
-        apart = (*MPIRUN[:-1], "sh", "-c", script, "sh", WEFT)
-        done = self.weft(f"sweep gups {TINY}", status=2, program=apart, env=ON_THIS_HOST)
-        self.assertIn("has other flags, files or another build", done.stderr)
 
     def test_every_point_is_checked_first_and_no_file_is_touched(self):
         old = self.folder / "old.csv"
@@ -130,6 +120,23 @@ class Rows(WeftTest):
         result = json.loads((self.folder / "r").read_text())
         self.assertEqual([len(result[key]) for key in ("rows", "failures", "means")], [2, 2, 2])
         self.assertEqual(runs_made(self.weft(line, status=1)), 2)
+
+
+class SweepUnderMpirun(WeftTest):
+    needs = "cpu"  # It is there if MPI is.
+
+    def test_ranks_share_the_runs_and_give_the_same_rows(self):
+        serial = self.weft(f"{GRID} {FEW}").stdout
+        done = self.weft(f"{GRID} --jobs 1 {FEW}", program=MPIRUN, env=ON_THIS_HOST)
+        self.assertEqual(done.stdout, serial)
+        self.assertEqual(runs_made(done), 8)
+        self.assertRegex(done.stderr, "on rank [12]")
+
+    def test_a_rank_that_differs_is_refused(self):
+        script = 'exec "$@" --seed "$OMPI_COMM_WORLD_RANK"'
+        apart = (*MPIRUN[:-1], "sh", "-c", script, "sh", WEFT)
+        done = self.weft(f"sweep gups {TINY}", status=2, program=apart, env=ON_THIS_HOST)
+        self.assertIn("has other flags, files or another build", done.stderr)
 
 
 class Resuming(WeftTest):
