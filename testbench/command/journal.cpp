@@ -9,7 +9,6 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
-#include "output_file.h"
 #include "weft/system/error.h"
 
 namespace weft::testbench {
@@ -93,9 +92,12 @@ void Journal::add(const std::string& fingerprint, const Result& result) {
     const off_t bytes = lseek(file, 0, SEEK_END);
     char last = '\n';
     const bool is_torn = bytes > 0 && pread(file, &last, 1, bytes - 1) == 1 && last != '\n';
+    const std::string text = fmt::format("{}{}{} {}\n", bytes == 0 ? kHeader : "",
+                                         is_torn ? "\n" : "", fingerprint, encode(result));
     // One write, so that another command's line cannot cut in.
-    error = write_and_close(file, fmt::format("{}{}{} {}\n", bytes == 0 ? kHeader : "",
-                                              is_torn ? "\n" : "", fingerprint, encode(result)));
+    errno = ENOSPC;  // What a short one means.
+    error = write(file, text.data(), text.size()) == std::ssize(text) ? 0 : errno;
+    close(file);
   }
   if (error == 0 || std::exchange(has_failed_, true)) return;
   fmt::print(stderr, "weft: warning: cannot write {}: {}; this command cannot be resumed\n",

@@ -32,9 +32,6 @@ class OutputFile {
 /// which the shell has open.
 bool is_stream(const std::string& path);
 
-/// Closes `file`. Returns 0 or the error's number.
-int write_and_close(int file, std::string_view text);
-
 /// Whether two paths name one ordinary file, existing or not.
 bool same_file(const std::string& first, const std::string& second);
 

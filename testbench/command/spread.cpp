@@ -18,7 +18,7 @@ namespace {
 
 constexpr int kPollMs = 10;
 
-/// What is set aside for a run: about twice what the largest small workload takes.
+/// What is set aside for a run: one of the default machine takes about 400 MB.
 constexpr std::uint64_t kBytesPerJob = std::uint64_t{1} << 30U;
 
 unsigned default_jobs(unsigned neighbours) {

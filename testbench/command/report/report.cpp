@@ -67,7 +67,8 @@ Html introduction(const Arguments& arguments, const Study& study) {
   return Html(
       "<p><b>{}</b> The GPUs and their memory are models, and nothing here was measured on "
       "hardware. {} of {} rows {}.</p>\n"
-      "<p>System {}: {} clusters of {} GPUs, local links of {}, a trunk of {}, and {}-byte flits. "
+      "<p>System {}: {} clusters of {} GPUs, local links of {}, a trunk of {}, and flits of {} "
+      "bytes. "
       "Seed {}. Commit {}.</p>\n<pre>weft {}</pre>\n",
       arguments.on == "rtl" ? "The switches are simulated in RTL."
                             : "The switches are modelled in SystemC, not simulated in RTL.",
@@ -82,17 +83,13 @@ Html introduction(const Arguments& arguments, const Study& study) {
 
 }  // namespace
 
-std::string at_point(const std::string& title, const Point& point) {
-  return point.overrides.empty() ? title : title + ", " + point.label();
-}
-
 std::vector<Group> groups_of(const Study& study) {
   constexpr std::size_t kMostOpen = 2;
   std::vector<Group> groups;
   for (std::size_t workload = 0; workload < study.workloads.size(); ++workload) {
     for (std::size_t point = 0; point < study.points.size(); ++point) {
-      Group group{
-          at_point(study.workloads[workload], study.points[point]), {}, groups.size() < kMostOpen};
+      Group group{study.workloads[workload], {}, groups.size() < kMostOpen};
+      if (!study.points[point].overrides.empty()) group.title += ", " + study.points[point].label();
       for (const Row& row : study.group(point, workload)) {
         if (row.result) group.rows.push_back(&row);
       }

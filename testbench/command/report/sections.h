@@ -25,7 +25,4 @@ struct Group {
 /// Those that have rows, by workload and then point.
 std::vector<Group> groups_of(const Study& study);
 
-/// `title`, and the keys that are varied.
-std::string at_point(const std::string& title, const Point& point);
-
 }  // namespace weft::testbench::report

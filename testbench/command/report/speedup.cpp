@@ -3,6 +3,7 @@
 
 #include "report/sections.h"
 #include "table.h"
+#include "weft/system/spelling.h"
 
 namespace weft::testbench::report {
 namespace {
@@ -31,14 +32,24 @@ Html bar(const Scale& scale, double speedup, bool is_ideal) {
       is_ideal ? "ideal" : colour, std::min(one, end), std::abs(end - one), one);
 }
 
+/// The keys or the values.
+std::string list(const Overrides& varied, std::string Overrides::value_type::* part) {
+  std::vector<std::string> parts;
+  parts.reserve(varied.size());
+  for (const auto& each : varied) parts.push_back(each.*part);
+  return join(parts);
+}
+
 Html bars(const Study& study, const Scale& scale, const Speedup& speedup_of) {
-  const bool is_sweep = !study.points.front().overrides.empty();
+  const Overrides& varied = study.points.front().overrides;
+  const bool is_sweep = !varied.empty();
   Html lines;
   for (std::size_t craft = 1; craft < study.crafts.size(); ++craft) {
     const std::string& name = study.crafts[craft];
-    if (is_sweep) lines += heading(name);
+    if (is_sweep) lines += heading(name + ", by " + list(varied, &Overrides::value_type::first));
     for (std::size_t point = 0; point < study.points.size(); ++point) {
-      const std::string label = is_sweep ? study.points[point].label() : name;
+      const std::string label =
+          is_sweep ? list(study.points[point].overrides, &Overrides::value_type::second) : name;
       const std::optional<double> speedup = speedup_of(point, craft);
       lines += speedup ? line(label, bar(scale, *speedup, name == kIdeal), times(*speedup))
                        : line(label, Html("<span></span>"), "failed");
@@ -56,9 +67,9 @@ Html cell(const Scale& scale, const std::optional<double>& speedup) {
 }
 
 const Mean* find_mean(const std::vector<Mean>& means, std::size_t point, const std::string& craft) {
-  const auto found = std::ranges::find_if(
-      means, [&](const Mean& mean) { return mean.point == point && mean.craft == craft; });
-  return found == means.end() ? nullptr : &*found;
+  const auto here = std::ranges::equal_range(means, point, {}, &Mean::point);
+  const auto found = std::ranges::find(here, craft, &Mean::craft);
+  return found == here.end() ? nullptr : &*found;
 }
 
 Html gap_row(const Study& study, const std::vector<Mean>& means, std::size_t point) {
@@ -69,8 +80,7 @@ Html gap_row(const Study& study, const std::vector<Mean>& means, std::size_t poi
     const Mean* const mean = find_mean(means, point, craft);
     cells += Html("<td>{}</td>", mean == nullptr ? "failed" : percent(*mean->gap_closed));
   }
-  return Html("<tr><td>{}</td>{}</tr>\n", at_point("gap to ideal closed", study.points[point]),
-              cells);
+  return Html("<tr><td>gap closed</td>{}</tr>\n", cells);
 }
 
 }  // namespace
@@ -84,6 +94,7 @@ Html speedup_section(const Study& study) {
   }
   const std::vector<Mean> means = study.means();
   std::vector<std::pair<std::string, Speedup>> subjects;
+  subjects.reserve(study.workloads.size() + 1);
   for (std::size_t workload = 0; workload < study.workloads.size(); ++workload) {
     subjects.emplace_back(study.workloads[workload], [&, workload](auto point, auto craft) {
       const Row& row = study.group(point, workload)[craft];
@@ -99,15 +110,17 @@ Html speedup_section(const Study& study) {
 
   Html rows;
   for (std::size_t point = 0; point < study.points.size(); ++point) {
+    if (const std::string label = study.points[point].label(); !label.empty()) {
+      rows += Html("<tr class=point><th colspan={}>{}</th></tr>\n", study.crafts.size(), label);
+    }
     for (std::size_t index = 0; index < subjects.size(); ++index) {
       const auto& [name, speedup_of] = subjects[index];
       Html cells;
       for (std::size_t craft = 1; craft < study.crafts.size(); ++craft) {
         cells += cell(scale, speedup_of(point, craft));
       }
-      rows +=
-          Html("<tr{}><td>{}</td>{}</tr>\n", index < study.workloads.size() ? "" : " class=mean",
-               at_point(name, study.points[point]), cells);
+      rows += Html("<tr{}><td>{}</td>{}</tr>\n",
+                   index < study.workloads.size() ? "" : " class=mean", name, cells);
     }
     rows += gap_row(study, means, point);
   }
@@ -123,7 +136,8 @@ Html speedup_section(const Study& study) {
       "1× and share one logarithmic scale.</p>\n{}{}",
       std::ranges::count(study.crafts, kIdeal) == 0
           ? Html()
-          : Html(" <code>ideal</code> has no crafting, and a trunk as fast as the local links."),
+          : Html(" <code>ideal</code> has no crafting, and a trunk as fast as the local links; the "
+                 "gap closed is the share of its gain."),
       table(titles, rows), cards(charts));
 }
 

@@ -18,10 +18,12 @@ summary { cursor: pointer; font-weight: 600; padding: .25rem 0; break-after: avo
 .scroll { overflow-x: auto; margin: .6rem 0 }
 table { border-collapse: collapse; font-size: .85rem; font-variant-numeric: tabular-nums;
   overflow-wrap: normal }
+td:first-child { min-width: 6rem }
 th, td { padding: .2rem .6rem; text-align: right; border-bottom: 1px solid #e3e5ea }
 th:first-child, td:first-child, .words td, .words th { text-align: left }
 thead th { border-bottom-color: #778; vertical-align: bottom }
 tr { break-inside: avoid }
+.point th { background: #f4f5f7; padding-top: .5rem }
 .mean td { font-weight: 600; border-top: 1px solid #778 }
 .cards { display: grid; gap: .8rem; margin: .6rem 0;
   grid-template-columns: repeat(auto-fill, minmax(min(22rem, 100%), 1fr)) }
