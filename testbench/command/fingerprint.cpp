@@ -8,7 +8,6 @@
 
 #include "installation.h"
 #include "machine.h"
-#include "weft/system/spelling.h"
 
 namespace weft::testbench {
 namespace {
@@ -36,19 +35,6 @@ void add_build(Fingerprint& print, const std::string& backend) {
   if (backend != "rtl") return;
   print.add_file(rtl_folder());
   print.add_file(preset_folder().parent_path() / "verilator");
-}
-
-/// A trace's list of kernels names a file beside it on each line.
-void add_listed_files(Fingerprint& print, const fs::path& list) {
-  std::error_code missing;
-  if (fs::file_size(list, missing) > kBlockBytes) return;
-  std::ifstream lines(list);
-  for (std::string line; std::getline(lines, line);) {
-    for (const char* ending : {"", ".xz"}) {
-      const fs::path file = list.parent_path() / (std::string(trim(line)) + ending);
-      if (fs::is_regular_file(file, missing)) print.add_file(file);
-    }
-  }
 }
 
 }  // namespace
@@ -83,7 +69,8 @@ void Fingerprint::add(const System& system) {
 
 std::string Fingerprint::text() const { return fmt::format("{:016x}", value_); }
 
-std::optional<Fingerprint> fingerprint_of(const Arguments& arguments) {
+std::optional<Fingerprint> fingerprint_of(const Arguments& arguments,
+                                          const std::vector<std::string>& input_files) {
   Fingerprint print;
   add_build(print, arguments.on);
   print.add(arguments.on);
@@ -96,11 +83,11 @@ std::optional<Fingerprint> fingerprint_of(const Arguments& arguments) {
   for (const std::string& word : arguments.program) {
     if (fs::is_regular_file(word, missing)) print.add_file(word);
   }
-  if (arguments.input.empty()) return print;
-  if (fs::is_other(arguments.input, missing)) return std::nullopt;
-  print.add("--input");
-  print.add_file(arguments.input);
-  add_listed_files(print, arguments.input);
+  for (const std::string& file : input_files) {
+    if (!fs::is_regular_file(file, missing)) return std::nullopt;
+    print.add("--input");
+    print.add_file(file);
+  }
   return print;
 }
 

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "arguments.h"
 
@@ -28,7 +29,8 @@ class Fingerprint {
 };
 
 /// Of what all runs of a command share: this build, the back end, the size, the workload's flags,
-/// the input and the program. Empty if one of these files is a pipe, which cannot be read twice.
-std::optional<Fingerprint> fingerprint_of(const Arguments& arguments);
+/// the input and the program. Empty if an input is a pipe, which cannot be read twice.
+std::optional<Fingerprint> fingerprint_of(const Arguments& arguments,
+                                          const std::vector<std::string>& input_files);
 
 }  // namespace weft::testbench

@@ -85,16 +85,25 @@ void Runner::read_trace() {
   if (arguments_.input.empty()) {
     throw InputError("trace needs --input with an Accel-Sim trace or a CSV of accesses");
   }
+  trace_ = input::read_trace(arguments_.input);
+  check_trace_fits();
+  for (const std::string& text : trace_->warnings) fmt::print(stderr, "weft: warning: {}\n", text);
+}
+
+void Runner::check_trace_fits() const {
   if (network::is_forced(system_)) {
     throw InputError(
         builder_.locate("a trace has only loads and stores, so it takes no transport"));
   }
-  trace_ = input::read_trace(arguments_.input);
   trace_->check_fits(system_.gpus());
-  for (const std::string& text : trace_->warnings) fmt::print(stderr, "weft: warning: {}\n", text);
 }
 
-Result Runner::replay(const Trial& trial) {
+std::vector<std::string> Runner::input_files() const {
+  if (trace_) return trace_->files;
+  return matrix_ ? std::vector{arguments_.input} : std::vector<std::string>{};
+}
+
+Result Runner::replay(const Trial& trial) const {
   ReplayResult replayed = load_replay()({.trace = *trace_,
                                          .flags = arguments_.workload_flags,
                                          .modelled = arguments_.on == "systemc",
@@ -102,13 +111,14 @@ Result Runner::replay(const Trial& trial) {
                                          .craft = trial.craft,
                                          .seed = arguments_.seed,
                                          .recording = arguments_.recording});
-  if (runs_++ == 0) {
+  if (trial.warns) {
     for (const std::string& text : replayed.warnings)
       fmt::print(stderr, "weft: warning: {}\n", text);
   }
   Result result;
   result.outcome = std::move(replayed.outcome);
   result.metrics = std::move(replayed.metrics);
+  result.series = std::move(replayed.series);
   result.time_us =
       static_cast<double>(result.metrics.at("cycles") * trial.system.period_ps()) / 1e6;
   return result;
@@ -124,6 +134,7 @@ void Runner::vary(const Overrides& varied) {
   }
   check_skip_barrier();
   check_patterns_are_direct();
+  if (trace_) check_trace_fits();
 }
 
 void Runner::check_patterns_are_direct() const {

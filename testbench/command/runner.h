@@ -21,6 +21,7 @@ struct Trial {
   System system;
   Craft craft;
   bool is_quiet = false;  ///< Hides a program's standard output.
+  bool warns = true;      ///< Of what the run finds odd in its input.
 };
 
 struct Result {
@@ -71,6 +72,9 @@ class Runner {
   /// Runs this command line in one process for each PE, and waits for them.
   void launch_pes() const;
 
+  /// What was read for --input.
+  [[nodiscard]] std::vector<std::string> input_files() const;
+
   /// Whether `workload` has an answer for --output.
   [[nodiscard]] bool has_answer(const std::string& workload) const;
 
@@ -92,7 +96,8 @@ class Runner {
   [[nodiscard]] const Workload* find_kernels(const std::string& name) const;
   [[nodiscard]] TrafficJob traffic_for(const Trial& trial, Pattern pattern) const;
   void read_trace();
-  Result replay(const Trial& trial);
+  void check_trace_fits() const;
+  [[nodiscard]] Result replay(const Trial& trial) const;
   void choose_pes();
   void check_workload(const std::string& name) const;
   void check_flags_are_used() const;

@@ -121,7 +121,7 @@ void StudyRunner::move_to(const Overrides& point) {
 }
 
 void StudyRunner::find_runs() {
-  const std::optional<Fingerprint> shared = fingerprint_of(arguments_);
+  const std::optional<Fingerprint> shared = fingerprint_of(arguments_, runner_->input_files());
   Fingerprint all;
   std::map<std::string, std::size_t> known;
   for (std::size_t index = 0; index < study_.rows.size(); ++index) {
@@ -217,6 +217,7 @@ std::string StudyRunner::run_in_worker(const Run& run) {
   const Row& row = study_.rows[run.rows.front()];
   Trial trial = row.trial;
   trial.is_quiet = output_ == Output::kRows || run.rows.front() != 0;
+  trial.warns = row.craft == kBaseline;
   const auto failure = [](ExitStatus status, std::string_view cause) {
     return fmt::format("{}{}", static_cast<int>(status), cause);
   };
@@ -224,7 +225,7 @@ std::string StudyRunner::run_in_worker(const Run& run) {
     prepare(run);
     const Result result = runner_->run(trial);
     const std::vector<double>& answer = result.outcome.answer;
-    if (row.craft == kBaseline) warn_of_overflow(trial.workload, answer);
+    if (trial.warns) warn_of_overflow(trial.workload, answer);
     std::string text = fmt::format("0{}\n", encode(result));
     if (run.keeps_answer) {
       text.append(reinterpret_cast<const char*>(answer.data()), answer.size() * sizeof(double));

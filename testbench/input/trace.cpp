@@ -51,7 +51,7 @@ void read_kernel_list(TraceFile& list, Trace& trace) {
     const std::string path = find_plain_or_packed(fs::path(list.path()).parent_path() / line);
     if (path.empty())
       list.fail(fmt::format("there is no file {} beside the list", in_quotes(line)));
-    TraceFile kernel(path);
+    TraceFile kernel(trace.files.emplace_back(path));
     read_accel_sim_kernel(kernel, trace);
   } while (list.next());
   if (trace.kernels.size() == 0) list.fail("the list names no kernel");
@@ -80,6 +80,7 @@ std::unique_ptr<const Trace> read_trace(const std::string& path) {
   const bool is_folder = fs::is_directory(path, missing);
   TraceFile file(is_folder ? list_in(path) : path);
   auto trace = std::make_unique<Trace>();
+  trace->files.push_back(file.path());
   const std::string_view first = trim(file.line().text());
   if (is_folder || first.starts_with("MemcpyHtoD,0x") || fs::path(path).extension() == ".g" ||
       (names_a_kernel(first) && file.line().words().size() == 1)) {

@@ -163,7 +163,10 @@ ReplayResult replay(const ReplayJob& job, sim::Clock& clock, sim::Fabric& fabric
   if (stage.outcome.mismatch.empty()) require_end(context.finish(), stage);
   if (context.log != nullptr) context.log->finish();
 
-  ReplayResult result{.outcome = stage.outcome, .metrics = fabric.metrics(), .warnings = {}};
+  ReplayResult result{.outcome = stage.outcome,
+                      .metrics = fabric.metrics(),
+                      .series = fabric.series(),
+                      .warnings = {}};
   result.outcome.verified = result.outcome.mismatch.empty();
   result.metrics["cycles"] = clock.now();
   context.counters.report(result.metrics);

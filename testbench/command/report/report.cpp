@@ -72,9 +72,7 @@ Html introduction(const Arguments& arguments, const Study& study) {
       "Seed {}. Commit {}.</p>\n<pre>weft {}</pre>\n",
       arguments.on == "rtl" ? "The switches are simulated in RTL."
                             : "The switches are modelled in SystemC, not simulated in RTL.",
-      right, study.rows.size(),
-      arguments.program.empty() ? "gave the answer of an independent reference"
-                                : "ended with status 0",
+      right, study.rows.size(), arguments.program.empty() ? "were verified" : "ended with status 0",
       arguments.system.empty() ? "netcrafter" : arguments.system, key("clusters"),
       key("gpus_per_cluster"), key("local.bandwidth"), key("trunk.bandwidth"), key("flit_bytes"),
       values_of(study, [](const Point& point) { return std::to_string(point.seed); }), kCommit,

@@ -64,7 +64,10 @@ class TrunkCounts(WeftTest):
             (f"read-lines {FEW}", "trunk bandwidth"),
             (f"uniform {slow} --set clusters=4 {FEW}", "local links"),
             ("gups --set gpu.walkers=1 --set gpu.l2.latency_cycles=2000", "page walkers"),
-            ("read-lines --set trunk.latency_cycles=200 -- --outstanding 2 --requests 200", "latency"),
+            (
+                "read-lines --set trunk.latency_cycles=200 -- --outstanding 2 --requests 200",
+                "latency",
+            ),
             ("uniform -- --interval 10000 --requests 100", "not the fabric"),
         ):
             found = self.result(f"run {TINY} --craft none {line}")["limit"]

@@ -15,6 +15,8 @@ from pathlib import Path
 from harness import WEFT, WeftTest
 from test_input import MATRIX
 from test_processes import MPIRUN, ON_THIS_HOST
+from test_traces import kernel
+from test_traces import table as trace_table
 
 TINY = "--on systemc --size tiny"
 FEW = "-- --requests 2000"
@@ -225,6 +227,19 @@ class Resuming(WeftTest):
             copy.write_bytes(WEFT.read_bytes() + tail)
             copy.chmod(0o755)
             self.assertEqual(runs_made(self.weft(line, program=[copy])), runs)
+
+    def test_a_trace_is_known_by_the_kernels_that_it_lists(self):
+        (self.folder / "kernelslist.g").write_text("kernel-1.traceg\n")
+        line = "sweep trace --on systemc --input . --journal j --json r"
+        for blocks, runs in ((4, 2), (4, 0), (8, 2)):
+            text = kernel(lambda at: [f"ffffffff 1 R1 LDG.E 1 R2 4 1 {at:#x} 4"], blocks)
+            (self.folder / "kernel-1.traceg").write_text(text)
+            self.assertEqual(runs_made(self.weft(line)), runs)
+        row = json.loads((self.folder / "r").read_text())["rows"][0]
+        self.assertGreater(sum(row["timeline"]["0_to_1"]["useful_bytes"]), 0)
+        (self.folder / "t.csv").write_text(trace_table())
+        line = "sweep trace --on systemc --input t.csv --vary gpus_per_cluster=2,1"
+        self.assert_refused(line, "GPU 3 is not among")
 
     def test_a_finished_command_leaves_no_journal_of_its_own(self):
         self.weft(f"sweep gups {TINY} --output rows.csv")

@@ -49,6 +49,7 @@ struct ReplayJob {
 struct ReplayResult {
   Outcome outcome;
   std::map<std::string, std::uint64_t> metrics;
+  std::map<std::string, std::vector<std::uint64_t>> series;
   std::vector<std::string> warnings;
 };
 

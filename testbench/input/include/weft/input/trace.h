@@ -50,7 +50,8 @@ struct Trace {
   std::uint64_t first_cycle = 0;
 
   unsigned highest_gpu = 0;
-  std::string highest_gpu_at;  ///< FILE:LINE
+  std::string highest_gpu_at;      ///< FILE:LINE
+  std::vector<std::string> files;  ///< All that were read.
   std::vector<std::string> warnings;
 };
 
