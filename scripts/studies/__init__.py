@@ -1,0 +1,1 @@
+"""The tables of docs/study.md, each a function of a Lab."""
