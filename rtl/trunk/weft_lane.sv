@@ -123,6 +123,7 @@ module weft_lane
     .clk_i,
     .rst_ni,
     .stitch_i     (HasStitch && policy_i.stitch && !packing),
+    .pack_i       (packing),
     .never_idle_i (HasAdapt && policy_i.adapt_pool),
     .free_i       (free),
     .valid_i      (head_valid),

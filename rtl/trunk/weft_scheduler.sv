@@ -12,6 +12,7 @@ module weft_scheduler
   input  logic      clk_i,
   input  logic      rst_ni,
   input  logic      stitch_i,
+  input  logic      pack_i,          // Two short data packets go, then a long one.
   input  logic      never_idle_i,    // Hold no head unless another can go.
   input  logic      free_i,          // The lane can take a first flit.
   input  queues_t   valid_i,
@@ -76,6 +77,18 @@ module weft_scheduler
     end
   end
 
+  // A run of short packets would empty the packer, and a turn each would leave too few for them.
+  logic [1:0] shorts_q;  // Packed since the last long one, as a thermometer.
+  queues_t data, due;
+
+  assign data = ready & ~urgent_i & ~held_o;
+  assign due = pack_i ? data & (shorts_q[1] ? Long : ~Long) : '0;
+
+  always_ff @(posedge clk_i) begin
+    if (!rst_ni) shorts_q <= '0;
+    else if (pack_i && parent_o != queue_t'(None)) shorts_q <= Long[parent_o] ? '0 : {shorts_q[0], 1'b1};
+  end
+
   // The types of both classes share one round, so the arbiter's response channels stay idle.
   logic start;
   queue_t turn;
@@ -85,7 +98,7 @@ module weft_scheduler
   weft_arbiter #(.N(NumQueues)) arbiter (
     .clk_i,
     .rst_ni,
-    .able_i   ({queues_t'(0), ready & urgent_i, queues_t'(0), ready & ~urgent_i & ~held_o}),
+    .able_i   ({queues_t'(0), ready & urgent_i, queues_t'(0), due != '0 ? due : data}),
     .grant_o  (start),
     .channel_o(channel),
     .winner_o (unused_winner),

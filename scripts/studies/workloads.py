@@ -172,16 +172,26 @@ def interference(lab: Lab) -> str:
 
 
 def parts_of_best(lab: Lab) -> str:
-    best = ["trim", "sequence", "pack", "adapt", "urgent"]
+    best = ["trim", "pack", "adapt", "urgent"]
     without = {part: ",".join(other for other in best if other != part) for part in best}
-    rows = lab.compare(["best", *without.values()])
-    return table(
-        ["Added to the other four", "Mean", "Worst", "Best"],
-        [
-            summary(code(part), speedups(rows[craft], rows["best"]))
-            for part, craft in without.items()
-        ],
-    )
+    sequenced = "trim,sequence,pack,adapt,urgent"
+    rows = lab.compare(["best", sequenced, *without.values()])
+    lines = [
+        summary(f"{code(part)}, to the other three", speedups(rows[craft], rows["best"]))
+        for part, craft in without.items()
+    ]
+    lines.append(summary("`sequence`, to `best`", speedups(rows["best"], rows[sequenced])))
+    return table(["Added", "Mean", "Worst", "Best"], lines)
+
+
+def thrashing(lab: Lab) -> str:
+    lines = []
+    for size in ("64KiB", "256KiB"):
+        rows = lab.compare(["sequence"], f"gpu.l1.size={size}", "syr2k")
+        plain, sequenced = (rows[craft]["syr2k"] for craft in ("none", "sequence"))
+        misses = (f"{row['gpu']['l1']['misses']:,}" for row in (plain, sequenced))
+        lines.append([size.replace("K", " K"), *misses, ratio(sequenced["speedup"])])
+    return table(["L1", "Its misses in `syr2k`, `none`", "`sequence`", "Speed-up"], lines)
 
 
 def trunk_rates(lab: Lab) -> str:
@@ -237,6 +247,7 @@ TABLES: dict[str, Callable[[Lab], str]] = {
     "coherence-cost": coherence_cost,
     "interference": interference,
     "parts-of-best": parts_of_best,
+    "thrashing": thrashing,
     "trunk-rates": trunk_rates,
     "flit-sizes": flit_sizes,
     "windows": windows,

@@ -77,7 +77,7 @@ Cycle ClusterQueue::step(Cycle now) {
     Cycle wake = kNever;
     const TypeSet able = heads.ready & ~pool(heads, now, wake);
     if (able == 0) return std::min(wake, link_.next_credit());
-    const unsigned winner = sequence(heads, able);
+    const unsigned winner = sequence(able, able | (state_.occupied & ~heads.ready));
     issue(winner, registers_.stitch() ? companion(heads, winner) : 0, now);
   }
   return std::min(state_.piece_leaves, state_.occupied != 0 ? link_.next_issue() : kNever);
@@ -86,7 +86,8 @@ Cycle ClusterQueue::step(Cycle now) {
 Cycle ClusterQueue::step_packed(Cycle now) {
   if (state_.occupied != 0 && registers_.pack() && packer_.is_free(now)) {
     if (const Heads heads = look(now); heads.ready != 0) {
-      const unsigned winner = sequence(heads, heads.ready);
+      const unsigned winner = sequence(interleave(heads.ready), state_.occupied);
+      state_.shorts = geometry_.is_long(winner) ? 0 : std::min(state_.shorts + 1, kShortsInARow);
       packer_.start(pop(winner));
       free_slot(winner, now);
     } else if (packer_.is_drained()) {
@@ -144,12 +145,16 @@ TypeSet ClusterQueue::pool(const Heads& heads, Cycle now, Cycle& wake) {
   return held;
 }
 
-unsigned ClusterQueue::sequence(const Heads& heads, TypeSet able) {
+TypeSet ClusterQueue::interleave(TypeSet ready) const {
+  const TypeSet due = state_.shorts < kShortsInARow ? ~geometry_.long_types : geometry_.long_types;
+  return (ready & ~state_.urgent & due) != 0 ? ready & (due | state_.urgent) : ready;
+}
+
+unsigned ClusterQueue::sequence(TypeSet able, TypeSet waiting) {
   const bool data = (able & ~state_.urgent) != 0;
   const bool urgent = state_.rule.serves_urgent((able & state_.urgent) != 0, data);
   state_.rule.remember(urgent, data);
   const TypeSet group = urgent ? state_.urgent : ~state_.urgent;
-  const TypeSet waiting = able | (state_.occupied & ~heads.ready);
   return std::countr_zero(state_.turns[urgent ? 1 : 0].take(able & group, waiting & group));
 }
 

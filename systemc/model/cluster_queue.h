@@ -41,6 +41,7 @@ class ClusterQueue {
 
  private:
   static constexpr unsigned kUrgentRooms = 16;
+  static constexpr unsigned kShortsInARow = 2;
 
   struct Queue {
     Ring<Ticket> packets;
@@ -68,6 +69,7 @@ class ClusterQueue {
     std::array<Turn<TypeSet>, 2> turns;  ///< Of data and of urgent heads.
     unsigned piece_type = 0;
     Cycle piece_leaves = kNever;
+    unsigned shorts = 0;  ///< Packed since the last long packet, up to kShortsInARow.
     TrimScores scores;
   };
 
@@ -79,7 +81,10 @@ class ClusterQueue {
   [[nodiscard]] unsigned companion(const Heads& heads, unsigned type) const;
   /// Lowers `wake` to the end of the first window that holds a head.
   [[nodiscard]] TypeSet pool(const Heads& heads, Cycle now, Cycle& wake);
-  [[nodiscard]] unsigned sequence(const Heads& heads, TypeSet able);
+  /// Leaves out the data heads of the length that is not due, if the other is there.
+  [[nodiscard]] TypeSet interleave(TypeSet ready) const;
+  /// A turn stays with a head that is `waiting`.
+  [[nodiscard]] unsigned sequence(TypeSet able, TypeSet waiting);
   void issue(unsigned winner, unsigned other, Cycle now);
   Ticket pop(unsigned type);
   void free_slot(unsigned type, Cycle now);

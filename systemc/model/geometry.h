@@ -21,6 +21,7 @@ struct Geometry {
                                (is_long(type) && is_long(other) ? 1 : 0);
         fits[type] |= TypeSet{words <= flit_words} << other;
       }
+      long_types |= TypeSet{is_long(type)} << type;
       pairable |= TypeSet{fits[type] != 0} << type;
     }
   }
@@ -32,6 +33,7 @@ struct Geometry {
   std::array<unsigned, wire::kNumTypes + 1> capacity{};  ///< Of a type's queue, in packets.
   std::array<TypeSet, wire::kNumTypes + 1> fits{};       ///< What may share a flit with a type.
   TypeSet pairable = 0;
+  TypeSet long_types = 0;
 };
 
 }  // namespace weft::sim::model

@@ -91,7 +91,8 @@ void add_choice_flags(CLI::App& app, Arguments& arguments,
              arguments.on = backends[choose(text, backends)];
            });
   add_common_flags(app, arguments);
-  add_flag(app, "--craft", "CRAFT", "all, none, or some of stitch,pool,trim,sequence",
+  add_flag(app, "--craft", "CRAFT",
+           "all, best, none, or some of stitch,pool,trim,sequence,pack,adapt,urgent",
            [&](const std::string& text) { arguments.craft = parse_craft(text); });
   add_number(app, "--seed", "Picks the data and every random choice (default: 1)", arguments.seed,
              0, std::numeric_limits<std::uint64_t>::max());

@@ -46,8 +46,15 @@ SystemBuilder with(SystemBuilder builder, const Overrides& varied) {
 }  // namespace
 
 void warn_of_idle_mechanisms(Craft craft) {
-  if (!craft.pool || craft.stitch) return;
-  fmt::print(stderr, "weft: warning: pool does nothing without stitch; try --craft stitch,pool\n");
+  const auto warn = [](const char* text) { fmt::print(stderr, "weft: warning: {}\n", text); };
+  if (craft.pack && (craft.stitch || craft.pool)) {
+    warn("stitch and pool do nothing beside pack, which leaves no holes");
+  } else if (craft.pool && !craft.stitch) {
+    warn("pool does nothing without stitch; try --craft stitch,pool");
+  }
+  if (craft.adapt && !craft.trim && (!craft.pool || craft.pack)) {
+    warn("adapt does nothing without trim or pool; try --craft trim,adapt");
+  }
 }
 
 Runner::Runner(const Arguments& arguments, const Overrides& varied)

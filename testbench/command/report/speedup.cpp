@@ -132,7 +132,8 @@ Html speedup_section(const Study& study) {
   titles.front() = "workload";
   return Html(
       "<p>The cycles of the baseline, <code>none</code>, over those of each craft on the same "
-      "machine. <code>all</code> is NetCrafter: stitch, pool, trim and sequence.{} Bars start at "
+      "machine. <code>all</code> is NetCrafter: stitch, pool, trim and sequence. <code>best</code> "
+      "is trim, pack, adapt and urgent.{} Bars start at "
       "1× and share one logarithmic scale.</p>\n{}{}",
       std::ranges::count(study.crafts, kIdeal) == 0
           ? Html()

@@ -33,7 +33,7 @@ module pool_proof
   weft_scheduler #(.FlitWords(FlitWords)) scheduler (
     .clk_i, .rst_ni, .stitch_i(1'b1), .free_i, .valid_i(valid), .urgent_i, .two_i(two_i & valid),
     .may_wait_i(open & allowed_i), .one_credit_i, .two_credits_i(two_credits_i & one_credit_i),
-    .never_idle_i, .parent_o(parent), .rider_o(rider), .held_o(held)
+    .pack_i(1'b0), .never_idle_i, .parent_o(parent), .rider_o(rider), .held_o(held)
   );
 
   `WEFT_ASSERT(never_holds_an_urgent_head, (held & urgent_i) == '0)

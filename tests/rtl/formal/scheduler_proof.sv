@@ -11,6 +11,7 @@ module scheduler_proof
 ) (
   input logic      clk_i,
   input logic      stitch_i,
+  input logic      pack_i,
   input logic      never_idle_i,
   input logic      free_i,
   input queues_t   valid_i,
@@ -32,8 +33,8 @@ module scheduler_proof
   assign rider_channel = {urgent_i[rider], ResponseTypes[5'(rider)]};
 
   weft_scheduler #(.FlitWords(FlitWords)) scheduler (
-    .clk_i, .rst_ni, .stitch_i, .never_idle_i, .free_i, .valid_i(valid), .urgent_i, .two_i,
-    .may_wait_i, .one_credit_i, .two_credits_i, .parent_o(parent), .rider_o(rider), .held_o(unused_held)
+    .clk_i, .rst_ni, .stitch_i, .pack_i, .never_idle_i, .free_i, .valid_i(valid), .urgent_i,
+    .two_i, .may_wait_i, .one_credit_i, .two_credits_i, .parent_o(parent), .rider_o(rider), .held_o(unused_held)
   );
 
   `WEFT_ASSERT(parent_is_ready, parent == '0 || free_i && valid[parent] && one_credit_i[parent_channel])

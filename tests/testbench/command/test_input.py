@@ -106,6 +106,12 @@ class Warnings(WeftTest):
         self.assertIn("pool does nothing without stitch", self.weft(line + "pool").stderr)
         self.assertNotIn("warning", self.weft(line + "stitch,pool").stderr)
 
+    def test_other_mechanisms_with_nothing_to_do(self):
+        line = "run uniform --on systemc --size tiny --craft "
+        self.assertIn("nothing beside pack", self.weft(line + "stitch,pack").stderr)
+        self.assertIn("adapt does nothing", self.weft(line + "adapt").stderr)
+        self.assertNotIn("warning", self.weft(line + "best").stderr)
+
     def test_an_answer_that_overflows(self):
         entries = "3 3 4\n1 1 1\n2 2 1e308\n2 3 -1e308\n3 3 -1e308\n"
         (self.folder / "a.mtx").write_text(f"{MATRIX.splitlines()[0]}\n{entries}")

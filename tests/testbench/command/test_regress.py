@@ -25,7 +25,7 @@ def copy_of_rtl(test):
 
 def papers_part(craft):
     paper = "stitch,pool,trim,sequence"
-    words = {"all": paper, "best": "trim,sequence"}.get(craft, craft)
+    words = {"all": paper, "best": "trim"}.get(craft, craft)
     return frozenset(words.split(",")) & frozenset(paper.split(","))
 
 

@@ -25,7 +25,7 @@ struct Craft {
 };
 
 constexpr Craft Craft::best() {
-  return {.trim = true, .sequence = true, .pack = true, .adapt = true, .urgent = true};
+  return {.trim = true, .pack = true, .adapt = true, .urgent = true};
 }
 
 /// What a read that needs one sector of a line brings into the L1, unless a switch trims it.
