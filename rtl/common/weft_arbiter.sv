@@ -19,7 +19,8 @@ module weft_arbiter
   output channel_t                      channel_o,
   output logic [N-1:0]                  winner_o,   // One-hot, or zero without a grant.
   output logic [IndexBits-1:0]          index_o,
-  input  logic [N-1:0]                  waiting_i   // In that channel, able or not.
+  input  logic [N-1:0]                  waiting_i,  // In that channel, able or not.
+  output logic                          in_turn_o   // The winner has passed none of those.
 );
   typedef logic [N-1:0] set_t;
 
@@ -50,15 +51,15 @@ module weft_arbiter
     end
   end
 
+  assign in_turn_o = grant_o && winner_o == first_from(waiting_i, turn_q[channel_o]);
+
   always_ff @(posedge clk_i) begin
     if (!rst_ni) begin
       turn_q <= '0;
       history_q <= NoHistory;
     end else if (grant_o) begin
       history_q <= after_grant(channel_o, able_i[1:0] != '0, history_q);
-      if (winner_o == first_from(waiting_i, turn_q[channel_o])) begin
-        turn_q[channel_o] <= -winner_o ^ winner_o;
-      end
+      if (in_turn_o) turn_q[channel_o] <= -winner_o ^ winner_o;
     end
   end
 

@@ -70,6 +70,7 @@ module weft_allocator
     channel_t channel;
     logic [InputBits-1:0] winner;
     inputs_t waiting;
+    logic unused_in_turn;
 
     weft_arbiter #(.N(Inputs)) arbiter (
       .clk_i,
@@ -79,7 +80,8 @@ module weft_allocator
       .channel_o(channel),
       .winner_o (taken[o]),
       .index_o  (winner),
-      .waiting_i(waiting)
+      .waiting_i(waiting),
+      .in_turn_o(unused_in_turn)
     );
 
     always_comb begin

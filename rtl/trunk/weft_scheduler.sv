@@ -77,23 +77,29 @@ module weft_scheduler
     end
   end
 
-  // A run of short packets would empty the packer, and a turn each would leave too few for them.
+  // When packing, a run of short packets would empty the packer, and a turn each would leave too
+  // few for them. So one length is due at a time, unless that has kept the turn waiting.
   logic [1:0] shorts_q;  // Packed since the last long one, as a thermometer.
+  logic [1:0] passes_q;  // Data packets packed since the last that went in its turn, up to 3.
   queues_t data, due;
 
   assign data = ready & ~urgent_i & ~held_o;
-  assign due = pack_i ? data & (shorts_q[1] ? Long : ~Long) : '0;
-
-  always_ff @(posedge clk_i) begin
-    if (!rst_ni) shorts_q <= '0;
-    else if (pack_i && parent_o != queue_t'(None)) shorts_q <= Long[parent_o] ? '0 : {shorts_q[0], 1'b1};
-  end
+  assign due = pack_i && passes_q != '1 ? data & (shorts_q[1] ? Long : ~Long) : '0;
 
   // The types of both classes share one round, so the arbiter's response channels stay idle.
-  logic start;
+  logic start, in_turn;
   queue_t turn;
   channel_t channel;
   queues_t unused_winner;
+
+  always_ff @(posedge clk_i) begin
+    if (!rst_ni) begin
+      {shorts_q, passes_q} <= '0;
+    end else if (pack_i && start) begin
+      shorts_q <= Long[turn] ? '0 : {shorts_q[0], 1'b1};
+      if (channel == '0) passes_q <= in_turn ? '0 : passes_q + 2'(passes_q != '1);
+    end
+  end
 
   weft_arbiter #(.N(NumQueues)) arbiter (
     .clk_i,
@@ -103,7 +109,8 @@ module weft_scheduler
     .channel_o(channel),
     .winner_o (unused_winner),
     .index_o  (turn),
-    .waiting_i(valid_i & (channel == '0 ? ~urgent_i & ~held_o : urgent_i))
+    .waiting_i(valid_i & (channel == '0 ? ~urgent_i & ~held_o : urgent_i)),
+    .in_turn_o(in_turn)
   );
 
   always_comb begin

@@ -19,7 +19,7 @@ class Lab:
     weft: Path
     folder: Path
     size: str
-    jobs: int
+    jobs: int | None
 
     def compare(
         self,
@@ -30,7 +30,8 @@ class Lab:
         load: str = "",
     ) -> Rows:
         """The rows of `none` and `crafts`. A wrong answer ends the study."""
-        words = ["compare", *workloads.split(), "--size", self.size, "--jobs", str(self.jobs)]
+        words = ["compare", *workloads.split(), "--size", self.size]
+        words += ["--jobs", str(self.jobs)] if self.jobs else []
         words += ["--journal", str(self.folder / "runs.journal"), *flags]
         words += [] if "--on" in flags else ["--on", "systemc"]
         words += [word for craft in crafts for word in ("--craft", craft)]

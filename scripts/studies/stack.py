@@ -1,5 +1,6 @@
 """The table about collectives and ring kernels, over each transport."""
 
+import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -37,7 +38,7 @@ def stack(lab: Lab) -> str:
     lines = []
     for transport in ("direct", "ibgda"):
         times: dict[str, list[float]] = {}
-        with ThreadPoolExecutor(lab.jobs) as pool:
+        with ThreadPoolExecutor(lab.jobs or min(len(os.sched_getaffinity(0)), 4)) as pool:
             for name in COLLECTIVES:
                 measure = partial(collective_us, lab, name, transport)
                 times[name] = list(pool.map(measure, ("none", *CRAFTS)))

@@ -70,6 +70,10 @@ class ChannelArbiter {
 template <typename Set>
 class Turn {
  public:
+  [[nodiscard]] bool is_with_one_of(Set able, Set waiting) const {
+    return (first_of(waiting) & able) != 0;
+  }
+
   /// Returns the winner's bit. `able` is not empty, and is part of `waiting`.
   Set take(Set able, Set waiting) {
     const Set winner = first_of(able);

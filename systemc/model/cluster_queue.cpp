@@ -86,8 +86,7 @@ Cycle ClusterQueue::step(Cycle now) {
 Cycle ClusterQueue::step_packed(Cycle now) {
   if (state_.occupied != 0 && registers_.pack() && packer_.is_free(now)) {
     if (const Heads heads = look(now); heads.ready != 0) {
-      const unsigned winner = sequence(interleave(heads.ready), state_.occupied);
-      state_.shorts = geometry_.is_long(winner) ? 0 : std::min(state_.shorts + 1, kShortsInARow);
+      const unsigned winner = interleave(heads.ready);
       packer_.start(pop(winner));
       free_slot(winner, now);
     } else if (packer_.is_drained()) {
@@ -145,9 +144,16 @@ TypeSet ClusterQueue::pool(const Heads& heads, Cycle now, Cycle& wake) {
   return held;
 }
 
-TypeSet ClusterQueue::interleave(TypeSet ready) const {
+unsigned ClusterQueue::interleave(TypeSet ready) {
+  const TypeSet data = ~state_.urgent;
   const TypeSet due = state_.shorts < kShortsInARow ? ~geometry_.long_types : geometry_.long_types;
-  return (ready & ~state_.urgent & due) != 0 ? ready & (due | state_.urgent) : ready;
+  if (state_.passes < kMostPasses && (ready & data & due) != 0) ready &= due | ~data;
+  const bool in_turn = state_.turns[0].is_with_one_of(ready, state_.occupied & data);
+  const unsigned winner = sequence(ready, state_.occupied);
+  state_.shorts = geometry_.is_long(winner) ? 0 : std::min(state_.shorts + 1, kShortsInARow);
+  if ((data >> winner & 1U) != 0)
+    state_.passes = in_turn ? 0 : std::min(state_.passes + 1, kMostPasses);
+  return winner;
 }
 
 unsigned ClusterQueue::sequence(TypeSet able, TypeSet waiting) {

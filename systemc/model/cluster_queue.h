@@ -42,6 +42,7 @@ class ClusterQueue {
  private:
   static constexpr unsigned kUrgentRooms = 16;
   static constexpr unsigned kShortsInARow = 2;
+  static constexpr unsigned kMostPasses = 3;
 
   struct Queue {
     Ring<Ticket> packets;
@@ -70,6 +71,7 @@ class ClusterQueue {
     unsigned piece_type = 0;
     Cycle piece_leaves = kNever;
     unsigned shorts = 0;  ///< Packed since the last long packet, up to kShortsInARow.
+    unsigned passes = 0;  ///< Data packed since the last that went in its turn, up to kMostPasses.
     TrimScores scores;
   };
 
@@ -81,8 +83,8 @@ class ClusterQueue {
   [[nodiscard]] unsigned companion(const Heads& heads, unsigned type) const;
   /// Lowers `wake` to the end of the first window that holds a head.
   [[nodiscard]] TypeSet pool(const Heads& heads, Cycle now, Cycle& wake);
-  /// Leaves out the data heads of the length that is not due, if the other is there.
-  [[nodiscard]] TypeSet interleave(TypeSet ready) const;
+  /// Chooses what to pack, with a preference for the length that is due.
+  [[nodiscard]] unsigned interleave(TypeSet ready);
   /// A turn stays with a head that is `waiting`.
   [[nodiscard]] unsigned sequence(TypeSet able, TypeSet waiting);
   void issue(unsigned winner, unsigned other, Cycle now);

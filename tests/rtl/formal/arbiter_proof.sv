@@ -28,10 +28,12 @@ module arbiter_proof
   assign waits = able || waits_i;
   assign ours = grant && channel == channel_q;
   assign waiting = able_i[channel] | N'(waits && channel == channel_q) << index_q;
+  logic unused_in_turn;
 
   weft_arbiter #(.N(N)) arbiter (
     .clk_i, .rst_ni, .able_i, .grant_o(grant), .channel_o(channel), .winner_o(winner),
-    .index_o(index), .waiting_i(waiting)
+    .index_o(index), .waiting_i(waiting),
+    .in_turn_o(unused_in_turn)
   );
 
   always_ff @(posedge clk_i) begin
