@@ -1,6 +1,7 @@
 /// Turns trimming off where trimmed lines get fetched again, by clearing the `trim` flag of reads
 /// on their way out. Each region of addresses has a score, which refetches raise and other trimmed
-/// reads lower. A few lines of every region are always trimmed, so that the score can fall again.
+/// reads lower. Where trimming is off the score sinks slowly, so that it is tried again. Trying it
+/// on a few lines all the time would be worse: nearly every warp would wait for one of them.
 /// No latency; a read's effect on its score shows two cycles later.
 module weft_adapt
   import weft_wire_pkg::*;
@@ -24,14 +25,16 @@ module weft_adapt
   logic [Regions-1:0] off_q;
   header_t header;
   region_t region, region_q;
-  logic read, probe, refetch_q, trimmed_q;
+  logic [4:0] spared_q;  // Reads that a score left whole; each 32nd counts as trimmed.
+  logic read, refetch, spared, refetch_q, trimmed_q;
 
   always_comb begin
     header = packet_i[0];
     read = valid_i && header.kind == ReadRequest;
     region = packet_i[1][27:24] ^ packet_i[1][23:20];
-    probe = (packet_i[1][20:16] ^ packet_i[1][15:11] ^ packet_i[1][10:6]) == '0;
-    cleared_o = read && header.trim && off_q[region] && !probe;
+    refetch = read && packet_i[RefetchBit/32][RefetchBit%32];
+    cleared_o = read && header.trim && (refetch || off_q[region]);
+    spared = cleared_o && !refetch;
     header.trim &= !cleared_o;
     packet_o = packet_i;
     packet_o[0] = header;
@@ -39,8 +42,9 @@ module weft_adapt
 
   always_ff @(posedge clk_i) begin
     region_q  <= region;
-    refetch_q <= rst_ni && read && packet_i[RefetchBit/32][RefetchBit%32];
-    trimmed_q <= rst_ni && read && header.trim;
+    refetch_q <= rst_ni && refetch;
+    trimmed_q <= rst_ni && (read && header.trim || spared && spared_q == '1);
+    spared_q  <= rst_ni ? spared_q + 5'(spared) : '0;
     if (!rst_ni) begin
       scores_q <= '{default: '0};
       off_q <= '0;

@@ -15,10 +15,14 @@ class TrimScores {
     if (last_.at + 1 < now) settle();
     const std::uint64_t address = read.address();
     const auto region = static_cast<unsigned>(((address >> 20U) ^ (address >> 24U)) % kRegions);
-    const bool is_probe = ((address >> 6U) ^ (address >> 11U) ^ (address >> 16U)) % 32 == 0;
-    const bool cleared = read.trim() && scores_[region] >= kThreshold && !is_probe;
+    const bool cleared = read.trim() && (read.refetch() || scores_[region] >= kThreshold);
     settle();
-    last_ = {now, region, read.refetch() ? kRefetchWeight : (read.trim() && !cleared ? -1 : 0)};
+    last_ = {now, region, 0};
+    if (read.refetch()) {
+      last_.change = kRefetchWeight;
+    } else if (read.trim() && (!cleared || ++spared_ % kSparedForAPoint == 0)) {
+      last_.change = -1;
+    }
     return cleared;
   }
 
@@ -27,6 +31,7 @@ class TrimScores {
   static constexpr int kThreshold = 64;
   static constexpr int kRefetchWeight = 2;
   static constexpr int kHighest = 4095;
+  static constexpr unsigned kSparedForAPoint = 32;
 
   /// Takes in the last read, which the one at the very next edge does not see.
   void settle() {
@@ -43,6 +48,7 @@ class TrimScores {
 
   std::array<int, kRegions> scores_{};
   Read last_;
+  unsigned spared_ = 0;  ///< Reads that a score left whole.
 };
 
 }  // namespace weft::sim::model

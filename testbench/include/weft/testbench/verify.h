@@ -38,7 +38,7 @@ inline constexpr std::array<TestInfo, 15> kTests{{
     {"registers", "Reset values, writable bits and refused accesses"},
     {"drops", "Packets that a switch must drop, beside ones that it must not"},
     {"restart", "Firmware stops and starts the trunks"},
-    {"adapt", "Refetches turn trimming off in one region, and probes turn it on again"},
+    {"adapt", "Refetches turn trimming off in one region, until it is tried again"},
     {"equivalence", "The same traffic on `rtl` and on `systemc`, cycle for cycle", true},
     {"soak", "Any number of packets, a third with one slot in 1,000 corrupted", false, false},
 }};
