@@ -267,8 +267,6 @@ void check_system(const System& system) {
 
 Craft parse_craft(std::string_view text) {
   const Words words = split_list(text);
-  if (words == Words{"all"}) return Craft::all();
-  if (words == Words{"best"}) return Craft::best();
   if (words == Words{"none"}) return {};
   const auto refuse = [](std::string_view word) {
     Words names;
@@ -279,9 +277,13 @@ Craft parse_craft(std::string_view text) {
   if (words.empty()) throw refuse(text);
   Craft craft;
   for (const std::string& word : words) {
-    if (word == "all" || word == "best" || word == "none") {
-      throw InputError(
-          fmt::format("'{}' stands alone; use it or a list of mechanisms, not both", word));
+    if (word == "none") {
+      throw InputError("'none' stands alone; use it or a list of mechanisms, not both");
+    }
+    if (word == "all" || word == "best") {
+      const Craft set = word == "all" ? Craft::all() : Craft::best();
+      for (const Mechanism& mechanism : kMechanisms) craft.*mechanism.on |= set.*mechanism.on;
+      continue;
     }
     const auto* found = std::ranges::find(kMechanisms, word, &Mechanism::name);
     if (found == std::end(kMechanisms)) throw refuse(word);
@@ -290,14 +292,18 @@ Craft parse_craft(std::string_view text) {
   return craft;
 }
 
-std::string to_string(Craft craft) {
-  if (craft == Craft::all()) return "all";
-  if (craft == Craft::best()) return "best";
+std::vector<std::string> mechanisms_of(Craft craft) {
   Words names;
   for (const Mechanism& mechanism : kMechanisms) {
     if (craft.*mechanism.on) names.emplace_back(mechanism.name);
   }
-  return names.empty() ? "none" : join(names, ",");
+  return names;
+}
+
+std::string to_string(Craft craft) {
+  if (craft == Craft::all()) return "all";
+  if (craft == Craft::best()) return "best";
+  return craft == Craft{} ? "none" : join(mechanisms_of(craft), ",");
 }
 
 }  // namespace weft

@@ -158,8 +158,16 @@ TEST(CraftText, AllSixteenSettingsSurviveTheirText) {
   }
   EXPECT_EQ(to_string(parse_craft("Trim, stitch")), "stitch,trim");
   EXPECT_EQ(parse_craft("pool"), Craft{.pool = true});
-  for (const char* text : {"", ",", "stich", "all,trim"})
+  for (const char* text : {"", ",", "stich", "none,trim", "all,none"})
     EXPECT_THROW(parse_craft(text), InputError) << text;
+}
+
+TEST(CraftText, AllAndBestTakeFurtherMechanisms) {
+  EXPECT_EQ(to_string(parse_craft("all,adapt")), "stitch,pool,trim,sequence,adapt");
+  EXPECT_EQ(to_string(parse_craft("trim,all")), "all");
+  Craft more = Craft::best();
+  more.sequence = true;
+  EXPECT_EQ(parse_craft("best,sequence"), more);
 }
 
 TEST_F(SystemFile, ReadsAFileSavedOnWindows) {

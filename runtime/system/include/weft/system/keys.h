@@ -25,10 +25,14 @@ void set_key(System& system, std::string_view key, std::string_view text);
 /// Throws InputError, naming the keys, if their values contradict each other.
 void check_system(const System& system);
 
-/// Reads `all`, `none` or mechanisms separated by commas. Throws InputError.
+/// Reads `none`, or any of `all`, `best` and the mechanisms, separated by commas. Throws
+/// InputError.
 Craft parse_craft(std::string_view text);
 
-/// The shortest text that parse_craft() reads as `craft`.
+/// The names of those that are on.
+std::vector<std::string> mechanisms_of(Craft craft);
+
+/// The one spelling of `craft`: `none`, `all`, `best`, or else its mechanisms in a fixed order.
 std::string to_string(Craft craft);
 
 }  // namespace weft
