@@ -7,8 +7,8 @@
 
 namespace weft::sim {
 
-Census::Census(const Shape& shape)
-    : shape_(shape), directions_(std::size_t{shape.clusters} * shape.clusters) {
+Census::Census(const Shape& shape, Fill fill)
+    : shape_(shape), fill_(fill), directions_(std::size_t{shape.clusters} * shape.clusters) {
   for (unsigned code = 1; code <= wire::kNumTypes; ++code) {
     flits_[code] = shape.flits(static_cast<wire::PacketType>(code));
     padding_bytes_[code] = (flits_[code] * shape.flit_bytes) - (4 * wire::kTypes[code].words);
@@ -20,9 +20,9 @@ void Census::add(const wire::Packet& packet, Cycle now, std::uint64_t latency_cy
   using enum wire::PacketType;
   const auto code = static_cast<unsigned>(packet.type());
   latencies_.at(code).add(latency_cycles);
-  // A trimmed response left its GPU as a whole line.
+  // A response that a switch trimmed left its GPU as a whole line.
   const wire::PacketType as_sent =
-      packet.type() == kTrimmedResponse ? kReadResponse : packet.type();
+      packet.type() == kTrimmedResponse && fill_ == Fill::kLine ? kReadResponse : packet.type();
   flits_up_[packet.source()] += flits_[static_cast<unsigned>(as_sent)];
   flits_down_[packet.destination()] += flits_[code];
 

@@ -6,6 +6,7 @@
 
 #include "weft/sim/fabric.h"
 #include "weft/sim/shape.h"
+#include "weft/system/system.h"
 
 namespace weft::sim {
 
@@ -13,7 +14,7 @@ namespace weft::sim {
 /// It sees nothing of the switches' insides, so it is the same for the RTL and for its model.
 class Census {
  public:
-  explicit Census(const Shape& shape);
+  Census(const Shape& shape, Fill fill);
 
   void add(const wire::Packet& packet, Cycle now, std::uint64_t latency_cycles);
 
@@ -36,6 +37,7 @@ class Census {
   void reach(Cycle now);
 
   const Shape& shape_;
+  Fill fill_;
   ByType flits_{};
   ByType padding_bytes_{};
   std::array<unsigned, wire::kMaxGpus> cluster_of_{};

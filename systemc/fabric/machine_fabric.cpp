@@ -52,7 +52,8 @@ MachineFabric::MachineFabric(Clock& clock, const System& system, Craft craft, st
                 {shape_, *switches_, links_, manager_, watch_,
                  [this](unsigned cluster) { reset_switch(cluster); }, under_way_}),
       settle_cycles_(shape_.local_latency_cycles + (shape_.trunk_timeout_cycles / 2)),
-      sent_at_(std::size_t{wire::kMaxGpus} * wire::kNumTags) {
+      sent_at_(std::size_t{wire::kMaxGpus} * wire::kNumTags),
+      census_(shape_, system.gpu.fill) {
   if (system.faults.reset_period_cycles != 0) transactions_.emplace(wire::kMaxGpus);
   boot();
   injector_.resume();

@@ -74,7 +74,7 @@ class MachineFabric final : public Fabric,
   std::uint64_t under_way_ = 0;
   std::vector<std::uint32_t> sent_at_;  ///< By transaction; the clock's low bits.
   Cycle in_flight_cycles_ = 0;
-  Census census_{shape_};
+  Census census_;
 
   std::optional<Transactions> transactions_;  ///< Only where switches are reset.
   std::optional<Time> recovering_since_;
