@@ -63,7 +63,8 @@ Runner::Runner(const Arguments& arguments, const Overrides& varied)
       builder_(with(unvaried_, varied)),
       system_(builder_.build()) {
   const bool replays = std::ranges::count(arguments.workloads, kTraceWorkload) != 0;
-  if (!arguments.input.empty() && !replays) matrix_ = input::read_matrix(arguments.input);
+  std::vector<std::string> warnings;
+  if (!arguments.input.empty() && !replays) matrix_ = input::read_matrix(arguments.input, warnings);
   const bool is_program = !arguments.program.empty();
   if (is_program) {
     check_program(arguments);

@@ -1,5 +1,6 @@
 # Readers of users' input files.
-add_library(weft_input STATIC edge_list.cpp line_reader.cpp matrix_market.cpp read_matrix.cpp)
+add_library(weft_input STATIC
+  cells.cpp edge_list.cpp line_reader.cpp matrix_market.cpp read_matrix.cpp)
 target_include_directories(weft_input PUBLIC include)
 target_link_libraries(weft_input PRIVATE weft_system_text fmt::fmt)
 

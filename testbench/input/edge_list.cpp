@@ -7,6 +7,7 @@
 #include <cmath>
 #include <initializer_list>
 
+#include "cells.h"
 #include "formats.h"
 #include "weft/system/spelling.h"
 
@@ -32,27 +33,17 @@ struct Columns {
   std::size_t weight = 2;
 };
 
-std::string_view unquoted(std::string_view field) {
-  field = trim(field);
-  const bool is_quoted = field.size() >= 2 && field.front() == '"' && field.back() == '"';
-  return is_quoted ? trim(field.substr(1, field.size() - 2)) : field;
-}
-
-/// Cuts at each `separator` outside double quotes.
-void split(std::string_view text, char separator, std::vector<std::string_view>& fields) {
-  bool is_quoted = false;
-  std::size_t start = 0;
-  for (std::size_t i = 0; i <= text.size(); ++i) {
-    if (i < text.size() && text[i] == '"') is_quoted = !is_quoted;
-    if (i < text.size() && (is_quoted || text[i] != separator)) continue;
-    fields.push_back(unquoted(text.substr(start, i - start)));
-    start = i + 1;
-  }
+/// Of a number's mantissa, from the first that is not 0.
+std::size_t significant_digits(std::string_view number) {
+  number.remove_prefix(std::min(number.find_first_not_of("+-0."), number.size()));
+  number = number.substr(0, number.find_first_not_of("0123456789."));
+  return number.size() - static_cast<std::size_t>(std::ranges::count(number, '.'));
 }
 
 class Parser {
  public:
-  explicit Parser(LineReader& lines) : lines_(lines) {}
+  Parser(LineReader& lines, std::vector<std::string>& warnings)
+      : lines_(lines), warnings_(warnings) {}
 
   SparseMatrix parse() {
     do {
@@ -62,6 +53,7 @@ class Parser {
     } while (lines_.next());
     if (edges_.empty()) fail_without_edges();
     check_is_no_matrix();
+    warn_of_skipped_lines();
     return renumber();
   }
 
@@ -85,13 +77,24 @@ class Parser {
       const std::size_t comma = is_spaced ? text.npos : text.find(',');
       separator_ = comma < semicolon ? ',' : (semicolon != text.npos ? ';' : ' ');
     }
-    if (separator_ == ' ') {
-      for (const std::string_view word : words) fields_.push_back(unquoted(word));
-    } else {
-      split(text, separator_, fields_);
-    }
+    split_line(text);
     while (!fields_.empty() && fields_.back().empty()) fields_.pop_back();
     if (!fields_.empty() && fields_[0].starts_with('#')) fields_.clear();
+  }
+
+  void split_line(std::string_view text) {
+    cells_.clear();
+    has_open_quote_ = false;
+    const auto add_cells = [&](std::string_view part) {
+      cells_.emplace_back();
+      has_open_quote_ = split_cells(part, separator_, false, cells_) || has_open_quote_;
+    };
+    if (separator_ == ' ') {
+      std::ranges::for_each(lines_.words(), add_cells);
+    } else {
+      add_cells(text);
+    }
+    for (const std::string& cell : cells_) fields_.push_back(trim(cell));
   }
 
   /// A damaged first edge still has a number in one of its two places.
@@ -107,9 +110,22 @@ class Parser {
     }
     if (headings_ > kMaxHeadings) fail_without_edges();
     const Columns named = named_columns();
-    if (named.source == kAbsent || named.target == kAbsent) return;
+    if (named.source == kAbsent || named.target == kAbsent) {
+      skipped_.push_back(fmt::format("{} (line {})", quoted_line(), lines_.number()));
+      return;
+    }
+    skipped_.clear();  // What stands above a header is a title.
     columns_ = named;
     named_fields_ = fields_.size();
+  }
+
+  /// They may be edges between vertices that have names.
+  void warn_of_skipped_lines() const {
+    if (skipped_.empty()) return;
+    warnings_.push_back(fmt::format(
+        "{}: skipped {} as text; an edge needs two numbers, a header the names 'source' and "
+        "'target', and a comment a '#'",
+        lines_.name(), join(skipped_)));
   }
 
   /// SNAP's header is a comment. One that holds anything but the columns' names is prose.
@@ -160,6 +176,7 @@ class Parser {
       lines_.fail(fmt::format("{} has {} weight, unlike line {}; give one to every edge or to none",
                               quoted_line(), has_weights_ ? "no" : "a", first_line_));
     }
+    if (has_open_quote_) lines_.fail(fmt::format("a quote in {} is never closed", quoted_line()));
     if (edges_.size() == kMaxEntries) lines_.fail(fmt::format("more than {} edges", kMaxEntries));
     edges_.push_back({id("source", fields_[columns_.source]),
                       id("target", fields_[columns_.target]),
@@ -175,7 +192,12 @@ class Parser {
     const std::optional<double> real = to_real(field);
     if (!may_be_grouped && real && *real >= 0 && *real <= kMaxRealId &&
         *real == std::floor(*real)) {
-      return static_cast<std::uint64_t>(*real);
+      number = static_cast<std::uint64_t>(*real);
+      if (number == 0 || significant_digits(field) >= std::to_string(number).size()) return number;
+      lines_.fail(
+          fmt::format("the {} {} may have been rounded, which would merge vertices; export the ids "
+                      "again with all their digits",
+                      what, in_quotes(field)));
     }
     lines_.fail(fmt::format("the {} {} is not a vertex's id; write plain digits, from 0 to {}",
                             what, in_quotes(field), UINT64_MAX));
@@ -240,11 +262,15 @@ class Parser {
   }
 
   LineReader& lines_;
+  std::vector<std::string>& warnings_;
+  std::vector<std::string> cells_;
+  bool has_open_quote_ = false;
   std::vector<std::string_view> fields_;
   char separator_ = ' ';  ///< The first edge's holds for the rest. A space stands for tabs too.
   Columns columns_;
   std::size_t named_fields_ = 0;  ///< Of a header that names the source and the target.
   unsigned headings_ = 0;
+  std::vector<std::string> skipped_;  ///< The headings that are neither a header nor above one.
   std::string first_heading_;
   std::uint64_t first_heading_line_ = 0;
   std::uint64_t first_line_ = 0;  ///< Of the edges.
@@ -254,6 +280,8 @@ class Parser {
 
 }  // namespace
 
-SparseMatrix parse_edge_list(LineReader& lines) { return Parser(lines).parse(); }
+SparseMatrix parse_edge_list(LineReader& lines, std::vector<std::string>& warnings) {
+  return Parser(lines, warnings).parse();
+}
 
 }  // namespace weft::input

@@ -2,6 +2,7 @@
 // The two formats of a matrix, and what their readers share.
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -31,6 +32,6 @@ bool is_banner(const LineReader& lines);
 
 // Each starts at the current line, which is the first that has words.
 SparseMatrix parse_matrix_market(LineReader& lines);
-SparseMatrix parse_edge_list(LineReader& lines);
+SparseMatrix parse_edge_list(LineReader& lines, std::vector<std::string>& warnings);
 
 }  // namespace weft::input

@@ -21,6 +21,7 @@ class LineReader {
   void drop_comment(char mark);
 
   [[nodiscard]] const std::vector<std::string_view>& words() const { return words_; }
+  [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] std::string_view text() const { return line_; }
   [[nodiscard]] std::uint64_t number() const { return number_; }
 

@@ -58,19 +58,20 @@ SparseMatrix compress(std::uint64_t rows, std::uint64_t columns, std::vector<Ent
   return matrix;
 }
 
-SparseMatrix read_matrix(std::istream& stream, const std::string& name) {
+SparseMatrix read_matrix(std::istream& stream, const std::string& name,
+                         std::vector<std::string>& warnings) {
   LineReader lines(stream, name);
   do {
     if (!lines.next())
       lines.fail("the file is empty; expected a Matrix Market matrix or an edge list");
   } while (lines.words().empty());
-  return is_banner(lines) ? parse_matrix_market(lines) : parse_edge_list(lines);
+  return is_banner(lines) ? parse_matrix_market(lines) : parse_edge_list(lines, warnings);
 }
 
-SparseMatrix read_matrix(const std::string& path) {
+SparseMatrix read_matrix(const std::string& path, std::vector<std::string>& warnings) {
   std::ifstream stream(path, std::ios::binary);
   if (!stream) throw InputError(fmt::format("{}: cannot read it: {}", path, std::strerror(errno)));
-  return read_matrix(stream, path);
+  return read_matrix(stream, path, warnings);
 }
 
 }  // namespace weft::input

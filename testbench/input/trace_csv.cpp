@@ -6,6 +6,7 @@
 #include <limits>
 #include <tuple>
 
+#include "cells.h"
 #include "trace_file.h"
 #include "weft/system/spelling.h"
 
@@ -23,6 +24,7 @@ constexpr std::uint64_t kMostTitleLines = 100;
 constexpr std::size_t kMostCellBytes = 1U << 20U;
 constexpr std::uint64_t kMostRowBytes = 1U << 30U;
 constexpr std::uint64_t kLineBytes = 64;
+constexpr std::string_view kGroupMarks = ".,' ";
 
 constexpr std::array<std::pair<std::string_view, Op>, 13> kOps{{{"read", Op::kRead},
                                                                 {"write", Op::kWrite},
@@ -38,24 +40,6 @@ constexpr std::array<std::pair<std::string_view, Op>, 13> kOps{{{"read", Op::kRe
                                                                 {"r", Op::kRead},
                                                                 {"w", Op::kWrite}}};
 
-/// Adds `text` to the last of `cells` and starts new ones, by RFC 4180. Takes and returns whether
-/// a quoted cell is open. A delimiter of ' ' stands for any run of spaces.
-bool split(std::string_view text, char delimiter, bool quoted, std::vector<std::string>& cells) {
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    const char c = text[i];
-    if (c == '"' && quoted && text.substr(i + 1).starts_with('"')) {
-      cells.back() += text[i++];
-    } else if (c == '"' && (quoted || trim(cells.back()).empty())) {
-      quoted = !quoted;
-    } else if (c != delimiter || quoted) {
-      cells.back() += c;
-    } else if (c != ' ' || !cells.back().empty()) {
-      cells.emplace_back();
-    }
-  }
-  return quoted;
-}
-
 /// Whether `text` is like 1.4E+14.
 bool is_scientific(std::string_view text) {
   const std::size_t e = text.find_first_of("eE");
@@ -68,13 +52,14 @@ bool is_scientific(std::string_view text) {
 std::string without_formatting(std::string_view text) {
   if (text.starts_with('+')) text.remove_prefix(1);
   if (const std::size_t point = text.find_last_of(".,");
-      point != text.npos && text.size() - point != 4 &&
+      point != text.npos && text.size() - point != 4 && text.find(text[point]) == point &&
       text.find_first_not_of('0', point + 1) == text.npos) {
     text = text.substr(0, point);
   }
   std::string digits;
-  for (std::size_t mark = 0; (mark = text.find_last_of(".,' ")) != text.npos;) {
+  for (std::size_t mark = 0; (mark = text.find_last_of(kGroupMarks)) != text.npos;) {
     if (text.size() - mark != 4 || mark == 0 || text[0] == '0') return {};
+    if (text[mark] != text[text.find_first_of(kGroupMarks)]) return {};
     digits.insert(0, text.substr(mark + 1));
     text = text.substr(0, mark);
   }
@@ -113,7 +98,7 @@ class CsvReader {
   std::vector<std::string> try_as_header(char delimiter) {
     delimiter_ = delimiter;
     cells_.assign(1, {});
-    split(file_.line().text(), delimiter, false, cells_);
+    split_cells(file_.line().text(), delimiter, false, cells_);
     std::vector<std::string> missing;
     for (std::size_t column = 0; column < kRequiredColumns; ++column) {
       if (std::ranges::count(cells_, column, column_named) == 0) {
@@ -150,17 +135,40 @@ class CsvReader {
                           join(fewest_missing, " and ")));
   }
 
-  void take_header() {
-    places_.fill(kAbsent);
-    header_cells_ = cells_.size();
+  /// Where the current row, as a header, has each column.
+  [[nodiscard]] Places named_places() const {
+    Places places;
+    places.fill(kAbsent);
     for (std::size_t place = 0; place < cells_.size(); ++place) {
       const std::size_t column = column_named(cells_[place]);
       if (column == kColumns) continue;
-      if (places_[column] != kAbsent) {
+      if (places[column] != kAbsent) {
         file_.fail(fmt::format("the header has the column {} twice", kColumnNames[column]));
       }
-      places_[column] = place;
+      places[column] = place;
     }
+    return places;
+  }
+
+  /// Such a column is not read: `cycles` may as well be a duration.
+  void warn_of_near_misses() {
+    for (std::size_t column = kRequiredColumns; column < kColumns; ++column) {
+      if (places_[column] != kAbsent) continue;
+      const std::string known(kColumnNames[column]);
+      for (const std::string& cell : cells_) {
+        const std::string name = lower(trim(cell));
+        if (name.find(known) == name.npos && suggest(name, {known}).empty()) continue;
+        trace_.warnings.push_back(
+            fmt::format("{}:{}: the column {} is ignored; to have it read, name it '{}'",
+                        file_.path(), file_.line().number(), in_quotes(trim(cell)), known));
+      }
+    }
+  }
+
+  void take_header() {
+    places_ = named_places();
+    header_cells_ = cells_.size();
+    warn_of_near_misses();
     // A first column of the user's own may hold anything.
     may_have_comments_ = column_named(cells_.front()) != kColumns;
   }
@@ -168,7 +176,8 @@ class CsvReader {
   void read_cells() {
     row_line_ = file_.line().number();
     cells_.assign(1, {});
-    for (bool quoted = false; (quoted = split(file_.line().text(), delimiter_, quoted, cells_));) {
+    for (bool quoted = false;
+         (quoted = split_cells(file_.line().text(), delimiter_, quoted, cells_));) {
       if (cells_.back().size() > kMostCellBytes || !file_.next()) {
         fail("a quote is never closed; is the file truncated?");
       }
@@ -176,12 +185,22 @@ class CsvReader {
     }
   }
 
-  /// As in files that were joined end to end.
+  /// As in files that were joined end to end. Refuses one whose columns differ from the first's.
   [[nodiscard]] bool is_header_again() const {
-    const auto has = [&](Column column) {
-      return places_[column] < cells_.size() && column_named(cells_[places_[column]]) == column;
+    if (places_[kGpu] < cells_.size() && whole_number(cells_[places_[kGpu]])) return false;
+    const auto names = [&](std::size_t column) {
+      return std::ranges::count(cells_, column, column_named) != 0;
     };
-    return has(kOp) && has(kAddress);
+    if (!names(kOp) || !names(kAddress)) return false;
+    const Places places = named_places();
+    for (std::size_t column = 0; column < kColumns; ++column) {
+      if (places[column] == places_[column]) continue;
+      fail(
+          fmt::format("this header differs from the first in the column {}; give files that are "
+                      "joined the same columns in the same order",
+                      kColumnNames[column]));
+    }
+    return true;
   }
 
   [[noreturn]] void fail(const std::string& cause) const { file_.fail_at(row_line_, cause); }
@@ -200,6 +219,15 @@ class CsvReader {
     return text;
   }
 
+  /// Whether the one mark in a number such as 12.500 may be this file's decimal mark.
+  [[nodiscard]] bool may_have_decimals(std::string_view text) const {
+    const std::size_t mark = text.find_first_of(kGroupMarks);
+    if (mark == text.npos || text.size() - mark != 4) return false;
+    const bool is_whole = text.ends_with("000");
+    if (text[mark] == '.') return is_whole || delimiter_ == ',';
+    return text[mark] == ',' && (delimiter_ == ';' || (is_whole && delimiter_ != ','));
+  }
+
   [[nodiscard]] std::uint64_t formatted_number(Column column) const {
     const std::string_view text = cell(column);
     if (is_scientific(text)) {
@@ -207,8 +235,7 @@ class CsvReader {
              "so a spreadsheet has rounded it and its low digits are lost; "
              "export again with that column formatted as text");
     }
-    if (text.size() <= 7 &&
-        (text.ends_with(".000") || (text.ends_with(",000") && delimiter_ != ','))) {
+    if (may_have_decimals(text)) {
       refuse(column, "which may mean thousands or decimals; write it with digits only");
     }
     const std::optional<std::uint64_t> value = whole_number(without_formatting(text));
@@ -285,6 +312,7 @@ class CsvReader {
     if (timed_) {
       trace_.has_cycles = true;
       trace_.first_cycle = std::min(trace_.first_cycle, row.cycle);
+      trace_.last_cycle = std::max(trace_.last_cycle, row.cycle);
     }
     trace_.accesses.push(row);
     last_ = row;

@@ -11,7 +11,8 @@ namespace {
 /// The number of vertices, and then "source>target:weight" for each edge.
 std::string read(const std::string& text) {
   std::istringstream stream(text);
-  const SparseMatrix matrix = read_matrix(stream, "g.txt");
+  std::vector<std::string> warnings;
+  const SparseMatrix matrix = read_matrix(stream, "g.txt", warnings);
   EXPECT_EQ(matrix.rows, matrix.columns);
   std::ostringstream out;
   out << matrix.rows;
@@ -47,6 +48,24 @@ TEST(EdgeList, ReadsEverySpellingAlike) {
   }
 }
 
+TEST(EdgeList, TakesAnExponentWhenEveryDigitIsThere) {
+  EXPECT_EQ(read("0.000000e+00 1.234567e+06\n1234567 0\n"), "2 0>1:1 1>0:1");
+}
+
+TEST(EdgeList, WarnsOfSkippedLinesThatAreNoHeaderOrItsTitle) {
+  const auto warnings_of = [](const char* text) {
+    std::istringstream stream(text);
+    std::vector<std::string> warnings;
+    read_matrix(stream, "g.txt", warnings);
+    return warnings;
+  };
+  EXPECT_THAT(
+      warnings_of("a b\nb c\n1 2\n"),
+      testing::ElementsAre(testing::StartsWith("g.txt: skipped 'a b' (line 1), 'b c' (line 2)")));
+  EXPECT_THAT(warnings_of("from to\na b\n1 2\n"), testing::SizeIs(1));
+  EXPECT_THAT(warnings_of("Roads\nfrom to\n# a b\n1 2\n"), testing::IsEmpty());
+}
+
 TEST(EdgeList, RefusesWithTheFileTheLineAndTheCause) {
   const std::pair<const char*, const char*> cases[] = {
       {"# Nothing\n", "g.txt:1: the file has only comments"},
@@ -57,6 +76,8 @@ TEST(EdgeList, RefusesWithTheFileTheLineAndTheCause) {
       {"1 18446744073709551616\n", "g.txt:1: the target '18446744073709551616' is not"},
       {"1 2\r\n\r\n3", "g.txt:3: expected an edge's source and target"},
       {"1 2\nfrom to\n", "g.txt:2: the source 'from' is not"},
+      {"1,2\n1.23457E+11,2\n", "g.txt:2: the source '1.23457E+11' may have been rounded"},
+      {"1,2\n3,\"4\n", "g.txt:2: a quote in '3,\"4' is never closed"},
       {"1 2 3 4\n", "g.txt:1: expected a source, a target and at most a weight"},
       {"from,to,weight\n1,2,0,5\n", "g.txt:2: the header names 3 columns"},
       {"1 2 3\n2 1\n", "g.txt:2: '2 1' has no weight, unlike line 1"},

@@ -14,7 +14,8 @@ using Dense = std::vector<std::vector<double>>;
 
 SparseMatrix parse(const std::string& text) {
   std::istringstream stream(text);
-  return read_matrix(stream, "a.mtx");
+  std::vector<std::string> warnings;
+  return read_matrix(stream, "a.mtx", warnings);
 }
 
 /// Also checks the promises of SparseMatrix.

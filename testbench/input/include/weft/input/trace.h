@@ -48,6 +48,7 @@ struct Trace {
   bool has_units = false;
   bool has_owners = false;
   std::uint64_t first_cycle = 0;
+  std::uint64_t last_cycle = 0;
 
   unsigned highest_gpu = 0;
   std::string highest_gpu_at;      ///< FILE:LINE
