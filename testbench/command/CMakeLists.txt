@@ -23,13 +23,13 @@ add_executable(weft
   machine.cpp main.cpp output_file.cpp program.cpp program_on_gpu.cpp program_on_model.cpp
   regress_command.cpp regress_report.cpp results.cpp run_command.cpp runner.cpp tune_command.cpp
   csv.cpp fingerprint.cpp grid.cpp journal.cpp limit.cpp spread.cpp study.cpp study_runner.cpp
-  sweep_command.cpp
+  study_warnings.cpp sweep_command.cpp
   report/html.cpp report/latency.cpp report/limits.cpp report/report.cpp report/speedup.cpp
   report/trunk.cpp
   ${version_file})
 target_include_directories(weft PRIVATE .)
 target_link_libraries(weft PRIVATE
   weft_testbench weft_bench weft_input weft_program weft_system_text weft_runtime weft_mps weft_paths
-  weft_isolation CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+  weft_isolation weft_wire CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 # Nothing here is hot, and optimizing CLI11 and the JSON library triples their compile time.
 target_compile_options(weft PRIVATE -O0)

@@ -1,6 +1,9 @@
 #include "access_recording.h"
 
+#include <fmt/core.h>
+
 #include "weft/system/error.h"
+#include "weft/system/spelling.h"
 
 namespace weft::testbench {
 
@@ -9,6 +12,13 @@ AccessRecording::AccessRecording(const Arguments& arguments) : arguments_(argume
   if (path.empty()) return;
   if (arguments.on != "rtl" && arguments.on != "systemc") {
     throw InputError("--record: only simulated GPUs see each access; use --on rtl or systemc");
+  }
+  for (const char* const ending : {".xz", ".gz", ".bz2", ".zst", ".zip"}) {
+    if (!lower(path).ends_with(ending)) continue;
+    throw InputError(
+        fmt::format("--record writes plain text; leave {} out of the name, and compress the file "
+                    "with xz afterwards",
+                    ending));
   }
   file_.emplace("--record", path);
   path = scratch_.emplace().path();

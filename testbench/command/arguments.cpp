@@ -49,17 +49,6 @@ void add_text(CLI::App& app, const std::string& name, const std::string& value_n
   add_flag(app, name, value_name, help, [&target](const std::string& text) { target = text; });
 }
 
-/// Decimal only: CLI11 would read 010 as 8 and -1 as the largest number.
-std::uint64_t read_number(const std::string& text, std::uint64_t least, std::uint64_t most) {
-  std::uint64_t value = 0;
-  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error != std::errc{} || *stop != '\0' || value < least || value > most) {
-    throw InputError(
-        fmt::format("{} is not a whole number from {} to {}", in_quotes(text), least, most));
-  }
-  return value;
-}
-
 template <typename Target>
 void add_number(CLI::App& app, const std::string& name, const std::string& help, Target& target,
                 std::uint64_t least, std::uint64_t most) {
@@ -92,14 +81,14 @@ void add_choice_flags(CLI::App& app, Arguments& arguments,
            });
   add_common_flags(app, arguments);
   add_flag(app, "--craft", "CRAFT",
-           "all, best, none, or some of stitch,pool,trim,sequence,pack,adapt,urgent",
+           "none, or some of all,best,stitch,pool,trim,sequence,pack,adapt,urgent",
            [&](const std::string& text) { arguments.craft = parse_craft(text); });
   add_number(app, "--seed", "Picks the data and every random choice (default: 1)", arguments.seed,
              0, std::numeric_limits<std::uint64_t>::max());
 }
 
-void add_run_flags(CLI::App& app, Arguments& arguments) {
-  add_choice_flags(app, arguments, backend_names());
+void add_run_flags(CLI::App& app, Arguments& arguments, const std::vector<std::string>& backends) {
+  add_choice_flags(app, arguments, backends);
   add_number(app, "-n", "PEs (default: one for each GPU of the machine)", arguments.pes, 1, 65'536);
   add_flag(
       app, "--size", "SIZE", "tiny, small or large (default: small)", [&](const std::string& text) {
@@ -128,7 +117,7 @@ void add_grid_flags(CLI::App& app, Arguments& arguments) {
   app.add_option("WORKLOAD", arguments.workloads, "Any that `weft info` lists, paper, or ./PROGRAM")
       ->type_name("")
       ->required();
-  add_run_flags(app, arguments);
+  add_run_flags(app, arguments, {"rtl", "systemc"});
   app.remove_option(app.get_option("--craft"));
   add_repeated(app, "--craft", "CRAFT", "A row beside the baseline's: as for run, or ideal",
                [&grid](const std::string& text) { grid.add_craft(text); });
@@ -431,6 +420,17 @@ bool parse_kernel_flags(const std::vector<std::string>& words, Arguments& argume
 
 }  // namespace
 
+// Decimal only: CLI11 would read 010 as 8 and -1 as the largest number.
+std::uint64_t read_number(const std::string& text, std::uint64_t least, std::uint64_t most) {
+  std::uint64_t value = 0;
+  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error != std::errc{} || *stop != '\0' || value < least || value > most) {
+    throw InputError(
+        fmt::format("{} is not a whole number from {} to {}", in_quotes(text), least, most));
+  }
+  return value;
+}
+
 Arguments parse_arguments(const std::vector<std::string>& words) {
   Arguments arguments;
   arguments.as_typed = words;
@@ -448,7 +448,7 @@ Arguments parse_arguments(const std::vector<std::string>& words) {
   add_flag(run, "WORKLOAD", "", "One that `weft info` lists, or ./PROGRAM from weftcc",
            [&](const std::string& name) { arguments.workloads = {name}; });
   run.get_option("WORKLOAD")->required();
-  add_run_flags(run, arguments);
+  add_run_flags(run, arguments, backend_names());
   add_recording_flags(run, arguments.recording);
   add_text(run, "--record", "FILE", "Writes the memory accesses as a CSV, for `weft run trace`",
            arguments.recording.accesses_path);

@@ -3,9 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <map>
 #include <optional>
-#include <set>
+#include <utility>
 
 #include "weft/system/spelling.h"
 
@@ -40,30 +39,39 @@ std::optional<std::string> cell_of(const Value& value) {
 
 }  // namespace
 
-std::string to_csv(const std::vector<Record>& records, std::vector<std::string> first_columns) {
-  std::vector<std::map<std::string_view, std::string>> rows;
-  std::set<std::string_view> other_columns;
-  for (const Record& record : records) {
-    auto& row = rows.emplace_back();
-    for (const auto& [key, value] : record.fields()) {
-      const auto cell = std::visit([](const auto& held) { return cell_of(held); }, value);
-      if (!cell) continue;
-      row[key] = *cell;
-      other_columns.insert(key);
-    }
-  }
-  std::vector<std::string> columns = std::move(first_columns);
-  for (const std::string& column : columns) other_columns.erase(column);
-  columns.insert(columns.end(), other_columns.begin(), other_columns.end());
+CsvTable::CsvTable(std::vector<std::string> first_columns)
+    : first_columns_(std::move(first_columns)) {}
 
+void CsvTable::set(std::size_t place, const Record& record) {
+  const std::size_t columns_before = other_columns_.size();
+  Line& line = lines_[place] = {};
+  for (const auto& [key, value] : record.fields()) {
+    const auto cell = std::visit([](const auto& held) { return cell_of(held); }, value);
+    if (!cell) continue;
+    line.cells[key] = *cell;
+    other_columns_.insert(key);
+  }
+  for (const std::string& column : first_columns_) other_columns_.erase(column);
+  if (other_columns_.size() == columns_before) return;
+  for (auto& each : lines_) each.second.text.clear();
+}
+
+std::string CsvTable::text() {
+  std::vector<std::string> columns = first_columns_;
+  columns.insert(columns.end(), other_columns_.begin(), other_columns_.end());
   std::vector<std::string> cells(columns.size());
   std::ranges::transform(columns, cells.begin(), text_cell);
-  std::string text = join(cells, ",") + '\n';
-  for (auto& row : rows) {
-    std::ranges::transform(columns, cells.begin(), [&](const auto& column) { return row[column]; });
-    text += join(cells, ",") + '\n';
+  std::string whole = join(cells, ",") + '\n';
+  for (auto& each : lines_) {
+    Line& line = each.second;
+    if (line.text.empty()) {
+      std::ranges::transform(columns, cells.begin(),
+                             [&](const auto& column) { return line.cells[column]; });
+      line.text = join(cells, ",") + '\n';
+    }
+    whole += line.text;
   }
-  return text;
+  return whole;
 }
 
 }  // namespace weft::testbench

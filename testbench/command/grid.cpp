@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "arguments.h"
 #include "installation.h"
 #include "weft/system/error.h"
 #include "weft/system/keys.h"
@@ -52,10 +53,14 @@ void GridOptions::add_axis(std::string_view text) {
   }
   const std::string key(trim(text.substr(0, equals)));
   if (key == "craft") throw InputError("craft is no key of the machine; repeat --craft instead");
+  if (key == "size")
+    throw InputError("size is no key of the machine; run one sweep for each --size");
   if (std::ranges::count(axes, key, &Axis::key) != 0) {
     throw InputError(fmt::format("{} comes twice; give all its values at once", in_quotes(key)));
   }
   axes.push_back({key, split_values(text.substr(equals + 1))});
+  if (key != kSeedKey) return;
+  for (const std::string& value : axes.back().values) read_number(value, 0, UINT64_MAX);
 }
 
 std::vector<Overrides> GridOptions::points(std::size_t rows_per_point) const {

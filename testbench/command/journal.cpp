@@ -27,7 +27,8 @@ std::string encode(const Result& result) {
   Json line = {{"verified", outcome.verified}, {"mismatch", outcome.mismatch},
                {"digest", outcome.digest},     {"labels", outcome.labels},
                {"time_us", result.time_us},    {"wall_s", result.wall_s},
-               {"metrics", result.metrics},    {"series", result.series}};
+               {"metrics", result.metrics},    {"series", result.series},
+               {"warnings", result.warnings}};
   // As text, since JSON has no number for inf or nan.
   Json& figures = line["figures"] = Json::object();
   for (const auto& [key, value] : outcome.figures) figures[key] = fmt::format("{}", value);
@@ -47,6 +48,7 @@ std::optional<Result> decode(std::string_view line) {
     json.at("wall_s").get_to(result.wall_s);
     json.at("metrics").get_to(result.metrics);
     json.at("series").get_to(result.series);
+    json.at("warnings").get_to(result.warnings);
     for (const auto& [key, text] : json.at("figures").get<decltype(outcome.labels)>()) {
       outcome.figures[key] = std::strtod(text.c_str(), nullptr);
     }

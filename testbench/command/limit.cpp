@@ -8,10 +8,6 @@
 namespace weft::testbench {
 namespace {
 
-double figure(const Result& result, const std::string& key) {
-  return static_cast<double>(result.metric(key));
-}
-
 /// Of the padding that packets would have in flits of their own, the share that was sent. The
 /// switches count their flits for the whole run only.
 double padding_left(const Result& result, const System& system) {
@@ -21,7 +17,7 @@ double padding_left(const Result& result, const System& system) {
     for (const std::uint64_t bytes : values) unshared += static_cast<double>(bytes);
   }
   const double sent =
-      (figure(result, "trunk.flits") * system.flit_bytes) - figure(result, "trunk.useful_bytes");
+      (result.real("trunk.flits") * system.flit_bytes) - result.real("trunk.useful_bytes");
   return unshared == 0 ? 0 : std::max(sent, 0.0) / unshared;
 }
 
@@ -40,11 +36,11 @@ double trunk_busy_cycles(const Result& result, const System& system) {
 }
 
 double walker_busy_cycles(const Result& result, const System& system, unsigned pes) {
-  const double walks = figure(result, "gpu.walks");
+  const double walks = result.real("gpu.walks");
   if (walks == 0) return 0;
   double cycles = walks * system.gpu.l2.latency_cycles;
   for (const std::string type : {"latency_cycles.walk_request", "latency_cycles.walk_response"}) {
-    cycles += figure(result, type + ".count") * figure(result, type + ".mean");
+    cycles += result.real(type + ".count") * result.real(type + ".mean");
   }
   return cycles / system.gpu.walkers / pes;
 }
@@ -57,7 +53,7 @@ double trunk_bytes_per_cycle(const System& system) {
 
 std::vector<TrunkUse> trunk_use(const Result& result, const System& system) {
   const double padding = padding_left(result, system);
-  const double interval_cycles = figure(result, "timeline.interval_cycles");
+  const double interval_cycles = result.real("timeline.interval_cycles");
   std::vector<TrunkUse> directions;
   for (unsigned from = 0; from < system.clusters; ++from) {
     for (unsigned to = 0; to < system.clusters; ++to) {
@@ -66,7 +62,7 @@ std::vector<TrunkUse> trunk_use(const Result& result, const System& system) {
       if (useful_bytes == result.series.end()) continue;
       const std::vector<std::uint64_t>& padding_bytes = result.series.at(prefix + "padding_bytes");
       TrunkUse direction{from, to, {}};
-      double cycles_left = figure(result, "cycles");
+      double cycles_left = result.real("cycles");
       for (std::size_t index = 0; index < padding_bytes.size(); ++index) {
         const double cycles = std::clamp(cycles_left, 1.0, interval_cycles);
         cycles_left -= cycles;
@@ -85,13 +81,12 @@ void add_limits(Result& result, const System& system, unsigned pes) {
   const double local_cycles_per_flit = static_cast<double>(system.flit_bytes * system.clock_hz) /
                                        static_cast<double>(system.local.bytes_per_second);
   const double busy_cycles[] = {trunk_busy_cycles(result, system),
-                                figure(result, "busiest_local_link_flits") * local_cycles_per_flit,
+                                result.real("busiest_local_link_flits") * local_cycles_per_flit,
                                 walker_busy_cycles(result, system, pes),
-                                figure(result, "in_flight_cycles")};
+                                result.real("in_flight_cycles")};
   static_assert(std::size(busy_cycles) == std::size(kLimits));
   for (std::size_t index = 0; index < std::size(kLimits); ++index) {
-    const double exact =
-        std::min(busy_cycles[index] / std::max(figure(result, "cycles"), 1.0), 1.0);
+    const double exact = std::min(busy_cycles[index] / std::max(result.real("cycles"), 1.0), 1.0);
     const double share = std::round(exact * 1000) / 1000;
     result.outcome.figures[kLimits[index].key] = share;
     if (share >= kBindingShare) result.outcome.labels.try_emplace(kBindsKey, kLimits[index].name);

@@ -39,4 +39,9 @@ std::string Record::to_json() const {
   return convert(*this).dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 
+std::string as_utf8(std::string_view text) {
+  const Json given = std::string(text);
+  return Json::parse(given.dump(-1, ' ', false, Json::error_handler_t::replace)).get<std::string>();
+}
+
 }  // namespace weft::testbench

@@ -2,6 +2,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <variant>
 #include <vector>
@@ -23,5 +24,8 @@ class Record {
  private:
   std::vector<std::pair<std::string, Value>> fields_;
 };
+
+/// With U+FFFD for each byte that is no part of a character, as a path may have.
+std::string as_utf8(std::string_view text);
 
 }  // namespace weft::testbench

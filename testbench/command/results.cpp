@@ -175,15 +175,4 @@ bool is_count(double figure) {
 
 std::string format_digest(std::uint64_t digest) { return fmt::format("{:016x}", digest); }
 
-void warn_of_overflow(const std::string& workload, const std::vector<double>& answer) {
-  const auto overflowed = [](double value) { return !std::isfinite(value); };
-  const auto first = std::ranges::find_if(answer, overflowed);
-  if (first == answer.end()) return;
-  fmt::print(stderr,
-             "weft: warning: {} overflowed to inf or nan in {} of {} values, first in row {}; "
-             "scale the input down\n",
-             workload, std::ranges::count_if(answer, overflowed), answer.size(),
-             first - answer.begin() + 1);
-}
-
 }  // namespace weft::testbench

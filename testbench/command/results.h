@@ -60,7 +60,4 @@ bool is_count(double figure);
 
 std::string format_digest(std::uint64_t digest);
 
-/// Says on standard error if `answer` has values that are not finite.
-void warn_of_overflow(const std::string& workload, const std::vector<double>& answer);
-
 }  // namespace weft::testbench

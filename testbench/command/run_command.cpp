@@ -66,7 +66,8 @@ Study as_study(const Arguments& arguments, const Runner& runner, const Trial& tr
   return {.points = {{{}, trial.system, arguments.seed, runner.pes()}},
           .workloads = {trial.workload},
           .crafts = {row.craft},
-          .rows = {row}};
+          .rows = {row},
+          .warnings = result.warnings};
 }
 
 }  // namespace
@@ -93,7 +94,7 @@ void run_command(const Arguments& arguments) {
   const Result result = runner.run(trial);
   if (!files) return;
   recording.keep();
-  warn_of_overflow(trial.workload, result.outcome.answer);
+  for (const std::string& text : result.warnings) warn(text);
   if (!arguments.recording.empty()) {
     warn_of_late_recording(arguments.recording, result.metrics.at("cycles"));
   }

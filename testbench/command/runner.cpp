@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cmath>
 #include <filesystem>
 
 #include "installation.h"
@@ -43,10 +44,22 @@ SystemBuilder with(SystemBuilder builder, const Overrides& varied) {
   return builder;
 }
 
+void note_overflow(const std::string& workload, Result& result) {
+  const std::vector<double>& answer = result.outcome.answer;
+  const auto overflowed = [](double value) { return !std::isfinite(value); };
+  const auto first = std::ranges::find_if(answer, overflowed);
+  if (first == answer.end()) return;
+  result.warnings.push_back(fmt::format(
+      "{} overflowed to inf or nan in {} of {} values, first in row {}; scale the input down",
+      workload, std::ranges::count_if(answer, overflowed), answer.size(),
+      first - answer.begin() + 1));
+}
+
 }  // namespace
 
+void warn(std::string_view text) { fmt::print(stderr, "weft: warning: {}\n", text); }
+
 void warn_of_idle_mechanisms(Craft craft) {
-  const auto warn = [](const char* text) { fmt::print(stderr, "weft: warning: {}\n", text); };
   if (craft.pack && (craft.stitch || craft.pool)) {
     warn("stitch and pool do nothing beside pack, which leaves no holes");
   } else if (craft.pool && !craft.stitch) {
@@ -63,8 +76,10 @@ Runner::Runner(const Arguments& arguments, const Overrides& varied)
       builder_(with(unvaried_, varied)),
       system_(builder_.build()) {
   const bool replays = std::ranges::count(arguments.workloads, kTraceWorkload) != 0;
-  std::vector<std::string> warnings;
-  if (!arguments.input.empty() && !replays) matrix_ = input::read_matrix(arguments.input, warnings);
+  std::vector<std::string> input_warnings;
+  if (!arguments.input.empty() && !replays) {
+    matrix_ = input::read_matrix(arguments.input, input_warnings);
+  }
   const bool is_program = !arguments.program.empty();
   if (is_program) {
     check_program(arguments);
@@ -85,8 +100,18 @@ Runner::Runner(const Arguments& arguments, const Overrides& varied)
     throw UnavailableError(fmt::format("cannot run on {}: {}", arguments.on, probe.detail));
   }
   if (!process_per_pe() && arguments.craft) warn_of_idle_mechanisms(*arguments.craft);
-  check_network_keys();
-  if (replays) read_trace();
+  check_patterns_are_direct();
+  const std::optional<Rank> rank = launched_rank();
+  if (!rank) {
+    warn_of_idle_gpu_keys();
+    warn_of_idle_network_keys();
+  }
+  if (replays) {
+    read_trace();
+    input_warnings = trace_->warnings;
+  }
+  // Every process reads the input, also one that only launches the PEs.
+  if (rank ? rank->index == 0 : !process_per_pe()) std::ranges::for_each(input_warnings, warn);
 }
 
 void Runner::read_trace() {
@@ -95,7 +120,6 @@ void Runner::read_trace() {
   }
   trace_ = input::read_trace(arguments_.input);
   check_trace_fits();
-  for (const std::string& text : trace_->warnings) fmt::print(stderr, "weft: warning: {}\n", text);
 }
 
 void Runner::check_trace_fits() const {
@@ -104,6 +128,26 @@ void Runner::check_trace_fits() const {
         builder_.locate("a trace has only loads and stores, so it takes no transport"));
   }
   trace_->check_fits(system_.gpus());
+  if (!is_paced()) return;
+  const std::uint64_t span_cycles = trace_->last_cycle - trace_->first_cycle;
+  if (span_cycles <= system_.limit_cycles()) return;
+  throw InputError(
+      fmt::format("{}: the column cycle spans {} cycles, but limits.simulated_time allows {}; "
+                  "raise that key with --set, or add '-- --pace free'",
+                  arguments_.input, span_cycles, system_.limit_cycles()));
+}
+
+bool Runner::is_paced() const {
+  const auto pace = arguments_.workload_flags.find("--pace");
+  return trace_ && trace_->has_cycles &&
+         (pace == arguments_.workload_flags.end() ||
+          static_cast<Pace>(pace->second) == Pace::kCycles);
+}
+
+bool Runner::reads_input(const std::string& workload) const {
+  if (workload == kTraceWorkload) return true;
+  const Workload* const kernels = find_kernels(workload);
+  return matrix_ && kernels != nullptr && kernels->reads_matrix;
 }
 
 std::vector<std::string> Runner::input_files() const {
@@ -119,11 +163,8 @@ Result Runner::replay(const Trial& trial) const {
                                          .craft = trial.craft,
                                          .seed = arguments_.seed,
                                          .recording = arguments_.recording});
-  if (trial.warns) {
-    for (const std::string& text : replayed.warnings)
-      fmt::print(stderr, "weft: warning: {}\n", text);
-  }
   Result result;
+  result.warnings = std::move(replayed.warnings);
   result.outcome = std::move(replayed.outcome);
   result.metrics = std::move(replayed.metrics);
   result.series = std::move(replayed.series);
@@ -154,18 +195,17 @@ void Runner::check_patterns_are_direct() const {
   }
 }
 
-void Runner::check_network_keys() const {
-  check_patterns_are_direct();
-  if (launched_rank()) return;
-  const bool forced = network::is_forced(system_);
-  const auto warn = [](std::string_view text) { fmt::print(stderr, "weft: warning: {}\n", text); };
+void Runner::warn_of_idle_gpu_keys() const {
   if (!has_switch() && (system_.gpu.prefetch_lines != 0 || system_.gpu.fill != Fill::kLine ||
                         system_.coherence.invalidate_percent != 0)) {
     warn(
         "gpu.prefetch_lines, gpu.fill and coherence.invalidate_percent act only on rtl and "
         "systemc");
   }
-  if (!forced &&
+}
+
+void Runner::warn_of_idle_network_keys() const {
+  if (!network::is_forced(system_) &&
       (system_.faults.nic != NicFault::kNone || system_.nic.provider != NicProvider::kAuto ||
        system_.ibgda.doorbell != Doorbell::kAuto)) {
     warn("within one clique the NIC's keys do nothing; try --set transport=ibgda");
@@ -228,10 +268,8 @@ void Runner::check_workload(const std::string& name) const {
 
 void Runner::check_flags_are_used() const {
   const std::vector<std::string>& names = arguments_.workloads;
-  const auto reads_matrix = [&](const std::string& name) {
-    return find_kernels(name) != nullptr && find_kernels(name)->reads_matrix;
-  };
-  if (matrix_ && std::ranges::none_of(names, reads_matrix)) {
+  if (matrix_ &&
+      std::ranges::none_of(names, [&](const std::string& name) { return reads_input(name); })) {
     throw InputError(
         fmt::format("--input: nothing in {} reads a matrix; leave it out", join(names)));
   }
@@ -370,6 +408,7 @@ Result Runner::run(const Trial& trial) {
     result.metrics = std::move(job.metrics);
     result.series = std::move(job.series);
   }
+  note_overflow(trial.workload, result);
   if (has_switch()) add_limits(result, trial.system, pes_);
   result.wall_s = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   return result;

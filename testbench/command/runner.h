@@ -5,6 +5,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "arguments.h"
@@ -21,7 +22,6 @@ struct Trial {
   System system;
   Craft craft;
   bool is_quiet = false;  ///< Hides a program's standard output.
-  bool warns = true;      ///< Of what the run finds odd in its input.
 };
 
 struct Result {
@@ -31,13 +31,22 @@ struct Result {
   double wall_s = 0;
   std::map<std::string, std::uint64_t> metrics;  ///< By dotted result key.
   std::map<std::string, std::vector<std::uint64_t>> series;
+  std::vector<std::string> warnings;  ///< What the run found odd in its input or its answer.
 
   /// 0 if there is none.
   [[nodiscard]] std::uint64_t metric(const std::string& key) const {
     const auto found = metrics.find(key);
     return found == metrics.end() ? 0 : found->second;
   }
+
+  /// The same, for arithmetic.
+  [[nodiscard]] double real(const std::string& key) const {
+    return static_cast<double>(metric(key));
+  }
 };
+
+/// Writes a line to standard error.
+void warn(std::string_view text);
 
 /// Says on standard error if `craft` has a mechanism that cannot act.
 void warn_of_idle_mechanisms(Craft craft);
@@ -75,6 +84,12 @@ class Runner {
   /// What was read for --input.
   [[nodiscard]] std::vector<std::string> input_files() const;
 
+  /// Whether `workload` runs on --input.
+  [[nodiscard]] bool reads_input(const std::string& workload) const;
+
+  /// Whether there is a trace, and its rows wait for their cycles.
+  [[nodiscard]] bool is_paced() const;
+
   /// Whether `workload` has an answer for --output.
   [[nodiscard]] bool has_answer(const std::string& workload) const;
 
@@ -102,7 +117,8 @@ class Runner {
   void check_workload(const std::string& name) const;
   void check_flags_are_used() const;
   void check_patterns_are_direct() const;
-  void check_network_keys() const;
+  void warn_of_idle_gpu_keys() const;
+  void warn_of_idle_network_keys() const;
   void check_skip_barrier() const;
 
   const Arguments& arguments_;

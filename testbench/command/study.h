@@ -52,8 +52,9 @@ struct Mean {
 struct Study {
   std::vector<Point> points;
   std::vector<std::string> workloads;
-  std::vector<std::string> crafts;  ///< Of several, the baseline is the first.
-  std::vector<Row> rows;            ///< By point, then workload, then craft.
+  std::vector<std::string> crafts;    ///< Of several, the baseline is the first.
+  std::vector<Row> rows;              ///< By point, then workload, then craft.
+  std::vector<std::string> warnings;  ///< Each once.
 
   /// The rows of one workload at one point.
   [[nodiscard]] std::span<const Row> group(std::size_t point, std::size_t workload) const;

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 #include <chrono>
 #include <csignal>
 #include <cstring>
@@ -12,6 +11,7 @@
 #include "launcher.h"
 #include "report/report.h"
 #include "spread.h"
+#include "study_warnings.h"
 #include "weft/system/keys.h"
 #include "weft/system/spelling.h"
 
@@ -20,6 +20,9 @@ namespace {
 
 using WallClock = std::chrono::steady_clock;
 
+/// Up to this many runs, each is kept as it ends. A launcher may leave no time for it later.
+constexpr std::size_t kMostKeptAtOnce = 1000;
+
 /// Beside the first file of results. Empty if there is none.
 std::string usual_journal(const Arguments& arguments, StudyRunner::Output output) {
   const std::string rows = output == StudyRunner::Output::kRows ? arguments.output : "";
@@ -27,13 +30,6 @@ std::string usual_journal(const Arguments& arguments, StudyRunner::Output output
     if (!path.empty() && !is_stream(path)) return path + ".journal";
   }
   return "";
-}
-
-std::uint64_t read_seed(const std::string& text) {
-  std::uint64_t seed = 0;
-  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), seed);
-  if (error == std::errc{} && *stop == '\0') return seed;
-  throw InputError(fmt::format("--vary: seed: {} is not a whole number", in_quotes(text)));
 }
 
 Overrides without_seed(Overrides point) {
@@ -94,10 +90,6 @@ StudyRunner::StudyRunner(const Arguments& arguments, const std::vector<std::stri
 
 void StudyRunner::plan(const std::vector<Overrides>& points) {
   check_at(points.front(), [&] { runner_.emplace(arguments_, without_seed(points.front())); });
-  if (!runner_->has_switch()) {
-    throw InputError(fmt::format("{} varies the switch, and {} has none; use --on rtl or systemc",
-                                 arguments_.as_typed.front(), arguments_.on));
-  }
   for (const Overrides& point : points) {
     check_at(point, [&] {
       move_to(point);
@@ -115,7 +107,7 @@ void StudyRunner::plan(const std::vector<Overrides>& points) {
 
 void StudyRunner::move_to(const Overrides& point) {
   for (const auto& [key, value] : point) {
-    if (key == kSeedKey) arguments_.seed = read_seed(value);
+    if (key == kSeedKey) arguments_.seed = read_number(value, 0, UINT64_MAX);
   }
   runner_->vary(without_seed(point));
 }
@@ -188,6 +180,11 @@ void StudyRunner::run_all(const Show& keep) {
   work.tasks = take_from_journal();
   // Other shapes are built by the first worker that needs them, while the rest go on.
   if (!work.tasks.empty()) prepare(runs_[work.tasks.front()]);
+  if (files_) add_warnings(warnings_of_plan(arguments_, *runner_));
+  if (journal_ && !work.tasks.empty()) {
+    fmt::print(stderr, "weft: finished runs go to {}; if interrupted, repeat the command\n",
+               journal_->path().string());
+  }
 
   std::size_t ended = runs_.size() - work.tasks.size();
   bool has_news = ended != 0;
@@ -202,7 +199,7 @@ void StudyRunner::run_all(const Show& keep) {
   WallClock::time_point next_keeping;
   work.meanwhile = [&] {
     const WallClock::time_point start = WallClock::now();
-    if (!keep || !has_news || start < next_keeping) return;
+    if (!keep || !has_news || (ended > kMostKeptAtOnce && start < next_keeping)) return;
     has_news = false;
     study_.compare_with_baselines(arguments_.program.empty());
     keep(study_, *files_);
@@ -217,7 +214,6 @@ std::string StudyRunner::run_in_worker(const Run& run) {
   const Row& row = study_.rows[run.rows.front()];
   Trial trial = row.trial;
   trial.is_quiet = output_ == Output::kRows || run.rows.front() != 0;
-  trial.warns = row.craft == kBaseline;
   const auto failure = [](ExitStatus status, std::string_view cause) {
     return fmt::format("{}{}", static_cast<int>(status), cause);
   };
@@ -225,7 +221,6 @@ std::string StudyRunner::run_in_worker(const Run& run) {
     prepare(run);
     const Result result = runner_->run(trial);
     const std::vector<double>& answer = result.outcome.answer;
-    if (trial.warns) warn_of_overflow(trial.workload, answer);
     std::string text = fmt::format("0{}\n", encode(result));
     if (run.keeps_answer) {
       text.append(reinterpret_cast<const char*>(answer.data()), answer.size() * sizeof(double));
@@ -262,8 +257,15 @@ void StudyRunner::take(const Run& run, const Ending& ending) {
 
 void StudyRunner::take(const Run& run, Result result) {
   wall_s_ += result.wall_s;
+  add_warnings(result.warnings);
   const auto shared = std::make_shared<const Result>(std::move(result));
   for (const std::size_t index : run.rows) study_.rows[index].take(shared);
+}
+
+void StudyRunner::add_warnings(const std::vector<std::string>& warnings) {
+  for (const std::string& text : warnings) {
+    if (std::ranges::count(study_.warnings, text) == 0) warn(study_.warnings.emplace_back(text));
+  }
 }
 
 void StudyRunner::run(const Show& show, const Show& keep) {
@@ -285,6 +287,7 @@ void StudyRunner::run(const Show& show, const Show& keep) {
   }
   if (!files_) return;
   show_rows();
+  add_warnings(warnings_of_results(study_));
   finish();
 }
 

@@ -48,6 +48,7 @@ class StudyRunner {
   [[nodiscard]] std::string run_in_worker(const Run& run);
   void take(const Run& run, const Ending& ending);
   void take(const Run& run, Result result);
+  void add_warnings(const std::vector<std::string>& warnings);
   void finish();
 
   Arguments arguments_;  ///< Its seed is that of the point where `runner_` stands.

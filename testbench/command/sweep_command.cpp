@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <tuple>
+
 #include "commands.h"
 #include "csv.h"
 #include "study_runner.h"
@@ -7,33 +9,55 @@
 namespace weft::testbench {
 namespace {
 
-/// Of the rows that have ended.
-std::string rows_as_csv(const Arguments& arguments, const Study& study) {
-  std::vector<std::string> first_columns{"workload", "craft"};
-  for (const Axis& axis : arguments.grid.axes) {
-    if (axis.key != kSeedKey) first_columns.push_back("system." + axis.key);
+std::vector<std::string> first_columns(const std::vector<Axis>& axes) {
+  std::vector<std::string> columns{"workload", "craft"};
+  for (const Axis& axis : axes) {
+    if (axis.key != kSeedKey) columns.push_back("system." + axis.key);
   }
-  first_columns.insert(first_columns.end(),
-                       {"seed", "cycles", "speedup", "verified", "error", "limit.binds"});
-  std::vector<Record> records;
-  for (const Row& row : study.rows) {
-    if (!row.result && row.error.empty()) continue;
-    Record& record = records.emplace_back(study.to_record(row));
-    add_choices(record, arguments, study.points[row.point].pes);
-    add_version(record);
-  }
-  return to_csv(records, first_columns);
+  columns.insert(columns.end(), {"seed", "cycles", "speedup", "verified", "error", "limit.binds"});
+  return columns;
 }
+
+/// The rows that have ended. It is asked for after each, so it formats only what has changed.
+class SweepCsv {
+ public:
+  explicit SweepCsv(const Arguments& arguments)
+      : arguments_(arguments), table_(first_columns(arguments.grid.axes)) {}
+
+  std::string text(const Study& study) {
+    shown_.resize(study.rows.size());
+    for (std::size_t index = 0; index < shown_.size(); ++index) {
+      const Row& row = study.rows[index];
+      const Progress now{row.result != nullptr, row.speedup.has_value(), !row.error.empty()};
+      if (now == shown_[index]) continue;
+      shown_[index] = now;
+      Record record = study.to_record(row);
+      add_choices(record, arguments_, study.points[row.point].pes);
+      add_version(record);
+      table_.set(index, record);
+    }
+    return table_.text();
+  }
+
+ private:
+  /// Whether a row has its result, its speed-up and an error.
+  using Progress = std::tuple<bool, bool, bool>;
+
+  const Arguments& arguments_;
+  CsvTable table_;
+  std::vector<Progress> shown_;
+};
 
 }  // namespace
 
 void sweep_command(const Arguments& arguments) {
   StudyRunner runner(arguments, {"all"}, StudyRunner::Output::kRows);
+  SweepCsv csv(arguments);
   const StudyRunner::Show write = [&](const Study& study, const ResultFiles& files) {
     if (arguments.output.empty()) {
-      fmt::print("{}", rows_as_csv(arguments, study));
+      fmt::print("{}", csv.text(study));
     } else {
-      files.write_output(rows_as_csv(arguments, study));
+      files.write_output(csv.text(study));
     }
   };
   const bool can_be_replaced = !arguments.output.empty() && !is_stream(arguments.output);

@@ -1,5 +1,9 @@
 #include "report/html.h"
 
+#include <algorithm>
+
+#include "record.h"
+
 namespace weft::testbench::report {
 
 std::string Html::escape(std::string_view text) {
@@ -13,7 +17,8 @@ std::string Html::escape(std::string_view text) {
       escaped += each;
     }
   }
-  return escaped;
+  const bool is_ascii = std::ranges::all_of(text, [](unsigned char each) { return each < 0x80; });
+  return is_ascii ? escaped : as_utf8(escaped);
 }
 
 std::string fill(std::size_t number) {

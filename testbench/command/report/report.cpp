@@ -20,6 +20,12 @@ Html failure_section(const Study& study) {
   return failures;
 }
 
+Html warning_section(const Study& study) {
+  Html warnings;
+  for (const std::string& text : study.warnings) warnings += Html("<p>{}</p>\n", text);
+  return warnings;
+}
+
 Html system_section(const Study& study) {
   const Point& first = study.points.front();
   Html rows;
@@ -40,6 +46,7 @@ struct Section {
 };
 
 constexpr Section kSections[] = {{"failures", "Rows that failed", failure_section},
+                                 {"warnings", "Warnings", warning_section},
                                  {"speedup", "Speed-up", speedup_section},
                                  {"limit", "The limit that binds", limit_section},
                                  {"bytes", "Where the trunk's bytes went", bytes_section},

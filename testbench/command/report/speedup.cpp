@@ -3,6 +3,7 @@
 
 #include "report/sections.h"
 #include "table.h"
+#include "weft/system/keys.h"
 #include "weft/system/spelling.h"
 
 namespace weft::testbench::report {
@@ -132,9 +133,9 @@ Html speedup_section(const Study& study) {
   titles.front() = "workload";
   return Html(
       "<p>The cycles of the baseline, <code>none</code>, over those of each craft on the same "
-      "machine. <code>all</code> is NetCrafter: stitch, pool, trim and sequence. <code>best</code> "
-      "is trim, pack, adapt and urgent.{} Bars start at "
+      "machine. <code>all</code> is NetCrafter: {}. <code>best</code> is {}.{} Bars start at "
       "1× and share one logarithmic scale.</p>\n{}{}",
+      join(mechanisms_of(Craft::all())), join(mechanisms_of(Craft::best())),
       std::ranges::count(study.crafts, kIdeal) == 0
           ? Html()
           : Html(" <code>ideal</code> has no crafting, and a trunk as fast as the local links; the "

@@ -5,16 +5,12 @@
 #include "limit.h"
 #include "report/sections.h"
 #include "table.h"
+#include "weft/wire/layout.h"
 
 namespace weft::testbench::report {
 namespace {
 
-constexpr std::string_view kTypePrefix = "trunk.types.";
-constexpr std::string_view kTypeSuffix = ".bytes";
-
-double figure(const Row& row, const std::string& key) {
-  return static_cast<double>(row.result->metric(key));
-}
+std::string bytes_key(std::string_view type) { return fmt::format("trunk.types.{}.bytes", type); }
 
 std::string in_bytes(double bytes) {
   if (bytes < 999.5) return fmt::format("{:.0f} B", bytes);
@@ -29,10 +25,10 @@ std::vector<Part> slot_legend() {
 
 Html slots_line(const Row& row) {
   const System& system = row.trial.system;
-  const double sent = figure(row, "trunk.flits") * system.flit_bytes;
-  const double useful = figure(row, "trunk.useful_bytes");
-  const double payloads = figure(row, "trunk.payload_bytes");
-  const double capacity = std::max({figure(row, "cycles") * trunk_bytes_per_cycle(system) *
+  const double sent = row.result->real("trunk.flits") * system.flit_bytes;
+  const double useful = row.result->real("trunk.useful_bytes");
+  const double payloads = row.result->real("trunk.payload_bytes");
+  const double capacity = std::max({row.result->real("cycles") * trunk_bytes_per_cycle(system) *
                                         system.clusters * (system.clusters - 1),
                                     sent, 1.0});
   const double bytes[] = {payloads, useful - payloads, sent - useful, capacity - sent};
@@ -45,37 +41,32 @@ Html slots_line(const Row& row) {
   return line(row.craft, stacked_bar(parts), percent(sent / capacity));
 }
 
-/// The types that crossed a trunk in any row, those with the most bytes first.
-std::vector<Part> type_legend(const std::vector<Group>& groups) {
-  std::map<std::string, double> bytes_of;
-  for (const Group& group : groups) {
-    for (const Row* row : group.rows) {
-      for (const auto& [key, bytes] : row->result->metrics) {
-        if (bytes == 0 || !key.starts_with(kTypePrefix) || !key.ends_with(kTypeSuffix)) continue;
-        const std::size_t length = key.size() - kTypePrefix.size() - kTypeSuffix.size();
-        bytes_of[key.substr(kTypePrefix.size(), length)] += static_cast<double>(bytes);
-      }
-    }
-  }
-  std::multimap<double, std::string, std::greater<>> by_bytes;
-  for (const auto& [name, bytes] : bytes_of) by_bytes.emplace(bytes, name);
+/// The types that crossed a trunk in any row. A type has the same colour in every report.
+std::vector<Part> type_legend(const Study& study) {
   std::vector<Part> types;
-  for (const auto& [bytes, name] : by_bytes) types.push_back({name, fill(types.size())});
+  for (unsigned code = 1; code <= wire::kNumTypes; ++code) {
+    const std::string name(wire::kTypes.at(code).name);
+    const auto has_type = [&](const Row& row) {
+      return row.result && row.result->metric(bytes_key(name)) != 0;
+    };
+    if (std::ranges::any_of(study.rows, has_type)) types.push_back({name, fill(code - 1)});
+  }
   return types;
 }
 
 Html types_chart(const Group& group, const std::vector<Part>& types) {
   double most = 1;
-  for (const Row* row : group.rows) most = std::max(most, figure(*row, "trunk.useful_bytes"));
+  for (const Row* row : group.rows) most = std::max(most, row->result->real("trunk.useful_bytes"));
   Html lines;
   for (const Row* row : group.rows) {
     std::vector<Part> parts = types;
     for (Part& part : parts) {
-      const double bytes = figure(*row, fmt::format("{}{}{}", kTypePrefix, part.name, kTypeSuffix));
+      const double bytes = row->result->real(bytes_key(part.name));
       part.share = bytes / most;
       part.name += ": " + in_bytes(bytes);
     }
-    lines += line(row->craft, stacked_bar(parts), in_bytes(figure(*row, "trunk.useful_bytes")));
+    lines +=
+        line(row->craft, stacked_bar(parts), in_bytes(row->result->real("trunk.useful_bytes")));
   }
   return chart(lines);
 }
@@ -94,7 +85,7 @@ Html area(const TrunkUse& use, double TrunkUse::Interval::* share, const char* c
 }
 
 Html timeline_line(const Row& row, const TrunkUse& use, double span_cycles) {
-  const double cycles = std::max(figure(row, "cycles"), 1.0);
+  const double cycles = std::max(row.result->real("cycles"), 1.0);
   double busy_cycles = 0;
   for (const TrunkUse::Interval& each : use.intervals) busy_cycles += each.busy * each.cycles;
   const Html plot(
@@ -127,7 +118,7 @@ Html timeline_cards(const Group& group) {
 Html bytes_section(const Study& study) {
   const std::vector<Group> groups = groups_of(study);
   if (groups.empty()) return {};
-  const std::vector<Part> types = type_legend(groups);
+  const std::vector<Part> types = type_legend(study);
   Html slots;
   Html by_type;
   for (const Group& group : groups) {

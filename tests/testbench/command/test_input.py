@@ -33,7 +33,7 @@ class BadInput(WeftTest):
             ("run spmv --set sequence.urgent=walk", "sequence.urgent"),
             ("run spmv --system netcraft", "neither a file nor a preset (dgx-h100, frontier"),
             ("run gups --output y.txt", "--output: only spmv or pagerank or mis writes"),
-            ("run spmv --craft all,trim", "'all' stands alone"),
+            ("run spmv --craft none,trim", "'none' stands alone"),
             ("run spmv --sed 1", "'--seed'"),
             ("juggle", "unknown command 'juggle'; --help"),
             ("run spmv --colour", "unknown flag '--colour'; --help"),
@@ -112,6 +112,11 @@ class Warnings(WeftTest):
         self.assertIn("adapt does nothing", self.weft(line + "adapt").stderr)
         self.assertNotIn("warning", self.weft(line + "best").stderr)
 
+    def test_lines_of_an_edge_list_that_are_skipped(self):
+        (self.folder / "g").write_text("a b\nb c\n1 2\n")
+        done = self.weft("run spmv --on systemc --input g")
+        self.assertEqual(done.stderr.count("warning: g: skipped 'a b' (line 1), 'b c'"), 1)
+
     def test_an_answer_that_overflows(self):
         entries = "3 3 4\n1 1 1\n2 2 1e308\n2 3 -1e308\n3 3 -1e308\n"
         (self.folder / "a.mtx").write_text(f"{MATRIX.splitlines()[0]}\n{entries}")
@@ -132,7 +137,7 @@ class Progress(WeftTest):
             (cache / module.name).symlink_to(module)
         no_tools = {**os.environ, "WEFT_CACHE_DIR": str(cache), "PATH": str(self.folder)}
         done = self.weft("compare spmv --size tiny --jobs 1", status=3, env=no_tools)
-        self.assertRegex(done.stderr, r"^\[1/9\] (.*\n)+\[8/9\] spmv, best.*\nweft: Verilating")
+        self.assertRegex(done.stderr, r"(?m)^\[1/9\] (.*\n)+\[8/9\] spmv, best.*\nweft: Verilating")
 
 
 class Files(WeftTest):

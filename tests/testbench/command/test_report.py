@@ -58,6 +58,14 @@ class TrunkCounts(WeftTest):
         trunk = result["trunk"]
         self.assertEqual((trunk["payload_bytes"], trunk["padded_packets"]), (64 * 2000, 2 * 2000))
 
+    def test_a_sector_leaves_its_gpu_as_a_sector(self):
+        rows = "".join(f"0,read,{8192 + 64 * line},4\n" for line in range(64))
+        (self.folder / "t").write_text(f"gpu,op,address,bytes\n{rows}")
+        line = "run trace --on systemc --input t --craft trim --set gpu.fill="
+        whole, sector = (self.result(line + fill) for fill in ("line", "sector"))
+        saved = whole["busiest_local_link_flits"] - sector["busiest_local_link_flits"]
+        self.assertEqual(saved, 64 * (5 - 2))
+
     def test_each_limit_is_found_where_it_was_put(self):
         slow = "--set local.bandwidth=8GB/s --set trunk.bandwidth=8GB/s --set gpus_per_cluster=1"
         for line, limit in (
@@ -103,6 +111,15 @@ class Report(WeftTest):
         self.assertIn("gups: not the fabric", texts["limit"])
         self.assertNotRegex((self.folder / "r.html").read_text(), r"\b(nan|inf)\b")
         self.assert_refused("run gups --on flow --report r.html", "use --on rtl or systemc")
+
+    def test_a_packet_type_has_one_colour_and_any_file_name_gives_utf_8(self):
+        colours = []
+        for pattern in ("read-lines", "uniform"):
+            self.weft(f"run {pattern} {TINY} --report caf\udce9.html {FEW}")
+            page = (self.folder / "caf\udce9.html").read_text(encoding="utf-8")
+            self.assertIn("caf\ufffd.html", page)
+            colours.append(re.findall(r"class='([^']+)'></i>(read_re\w+)<", page))
+        self.assertEqual((len(colours[0]), colours[0]), (2, colours[1]))
 
     def test_names_stay_text(self):
         name = "=1+1;\"a,b\"\n<img src=x onerror='y'>&amp;{}"

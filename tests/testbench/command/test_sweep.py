@@ -100,6 +100,7 @@ class SweepRows(WeftTest):
             ("--vary seed=1 --vary seed=2", "comes twice"),
             ("--vary sequence.urgent=[signal", "do not pair"),
             ("--vary craft=all", "repeat --craft"),
+            ("--vary size=tiny,small", "for each --size"),
             ("--craft idael", "is not a mechanism"),
             ("--journal old.csv", "both name"),
             ("--report no/r.html", "--report: cannot write"),
@@ -108,7 +109,8 @@ class SweepRows(WeftTest):
         ):
             self.assert_refused(f"sweep uniform {TINY} --output old.csv {flags}", cause)
         self.assert_refused(f"compare gups {TINY} --journal old.csv", "old.csv is not a journal")
-        self.assert_refused("sweep gups --on flow", "use --on rtl")
+        self.assert_refused("sweep gups --on flow", "not one of rtl, systemc")
+        self.assertNotIn("flow", self.weft("compare --help").stdout)
         self.assertEqual((list(self.folder.iterdir()), old.read_text()), ([old], "mine"))
 
     def test_a_hang_fails_only_its_rows(self):
@@ -122,6 +124,31 @@ class SweepRows(WeftTest):
         result = json.loads((self.folder / "r").read_text())
         self.assertEqual([len(result[key]) for key in ("rows", "failures", "means")], [2, 2, 2])
         self.assertEqual(runs_made(self.weft(line, status=1)), 2)
+
+
+class SweepWarnings(WeftTest):
+    needs = "systemc"
+
+    def test_a_trace_that_sets_its_own_pace(self):
+        (self.folder / "t").write_text(trace_table())
+        line = "compare trace --on systemc --input t --craft all"
+        self.assertIn("add '-- --pace free'", self.weft(line).stderr)
+        self.assertNotIn("warning", self.weft(f"{line} -- --pace free").stderr)
+
+    def test_a_run_from_the_journal_keeps_its_warnings(self):
+        (self.folder / "t").write_text("gpu,op,address,bytes\n0,read,0,4\n")
+        for runs in (2, 0):
+            done = self.weft("sweep trace --on systemc --input t --journal j")
+            self.assertEqual((runs_made(done), done.stderr.count("no remote access")), (runs, 1))
+
+    def test_an_idle_trunk_an_idle_key_and_an_input_that_only_some_read(self):
+        (self.folder / "a.mtx").write_text(MATRIX)
+        vary = "--vary pool.window_cycles=8,16 --vary gpu.l2.latency_cycles=50,90"
+        line = f"sweep spmv gups {TINY} -n 2 --input a.mtx --craft none {vary} --report r"
+        for text in (self.weft(line).stderr, (self.folder / "r").read_text()):
+            self.assertIn("no packet of spmv, gups crossed a trunk", text)
+            self.assertIn("--input is read only by spmv, and not by gups", text)
+            self.assertEqual(re.findall(r"every value of (\S+)", text), ["pool.window_cycles"])
 
 
 class SweepUnderMpirun(WeftTest):
@@ -187,6 +214,18 @@ class Resuming(WeftTest):
         self.assertIn("2 of 4 runs are in rows.csv.journal", done.stderr)
         self.assertIn("uniform, all: a time-out", done.stderr)
         self.assertEqual(self.kept()[:2], before)
+
+    def test_the_journal_is_named_first_and_the_csv_keeps_up_with_it(self):
+        seeds = ",".join(map(str, range(300)))
+        line = f"sweep uniform {TINY} --vary seed={seeds} --output rows.csv -- --requests 10"
+        with subprocess.Popen(
+            [WEFT, *line.split()], cwd=self.folder, stderr=subprocess.PIPE, text=True
+        ) as job:
+            lines = [job.stderr.readline() for _ in range(41)]
+            job.kill()
+        self.assertIn("finished runs go to rows.csv.journal", lines[0])
+        journalled = len((self.folder / "rows.csv.journal").read_text().splitlines()) - 1
+        self.assertGreaterEqual(len(self.kept()), max(journalled, 40) - 1)
 
     def test_a_crash_fails_only_its_row(self):
         job, workers = self.start_endless()

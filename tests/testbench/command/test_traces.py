@@ -76,6 +76,7 @@ class Traces(WeftTest):
                 row='"a, ""b""\nc","{4:,}",{3},"{2}", {1} ,{0}',
             ),
             lzma.compress(table().encode()),
+            table(ROWS[:50]) + table(ROWS[50:]),
         ):
             self.assertEqual(essence(self.replay(saved)), essence(clean))
 
@@ -89,12 +90,21 @@ class Traces(WeftTest):
             (header + "0,read,64,4\n0,read,0x4", "bad:3: the row is truncated"),
             (header + "0,read,1.4E+14,4\n", "bad:2: address is '1.4E+14', so a spreadsheet"),
             (header + "0,read,1,024,4\n", "bad:2: the row has 5 cells"),
+            (header + '0,read,"4,096.000",4\n', "bad:2: address is '4,096.000', not a whole"),
+            (header + "0,read,64,12.500\n", "bad:2: bytes is '12.500', which may mean"),
+            (header + "0,read,64,4\ngpu,address,op,bytes\n", "bad:3: this header differs"),
+            (table(ROWS[:1]) + "gpu,op,address,cycle,bytes\n", "first in the column bytes"),
+            (table([*ROWS, (0, "read", 0, 4, 10**15)]), "but limits.simulated_time allows"),
             (header + "#N/A,read,64,4\n", "bad:2: gpu is '#N/A'"),
             (header + "0,jump,64,4\n", "bad:2: op is 'jump'"),
             (header + "0,read,64,0\n", "bad:2: bytes is '0'"),
             (header + "0,read,64,4\n4,read,64,4\n", "bad:3: GPU 4 is not among"),
         ):
             self.assert_unreadable(content, cause)
+
+    def test_a_column_that_is_nearly_known_gets_a_warning(self):
+        (self.folder / "t").write_text(table(header="gpu,op,address,bytes,Cycles"))
+        self.assertIn("t:1: the column 'Cycles' is ignored", self.weft(f"{RUN} t").stderr)
 
     def test_every_spelling_of_an_accel_sim_kernel_gives_one_result(self):
         def spelled(addresses):
@@ -192,6 +202,7 @@ class Traces(WeftTest):
         self.weft("run gups --on systemc --size tiny --record run.csv -- --skip-barrier 1", 1)
         self.assert_refused("run gups --on flow --record run.csv", "use --on rtl or systemc")
         self.assert_refused("run gups --record no/run.csv", "--record: cannot write no/run.csv")
+        self.assert_refused("run gups --on systemc --record r.csv.xz", "writes plain text")
         self.assert_refused(f"{RUN} run.csv --record run.csv", "both name run.csv")
         self.assertEqual((self.folder / "run.csv").read_text(), "earlier")
         self.assertEqual([file.name for file in self.folder.iterdir()], ["run.csv"])
