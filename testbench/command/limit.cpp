@@ -89,7 +89,13 @@ void add_limits(Result& result, const System& system, unsigned pes) {
     const double exact = std::min(busy_cycles[index] / std::max(result.real("cycles"), 1.0), 1.0);
     const double share = std::round(exact * 1000) / 1000;
     result.outcome.figures[kLimits[index].key] = share;
-    if (share >= kBindingShare) result.outcome.labels.try_emplace(kBindsKey, kLimits[index].name);
+    if (share >= kFullShare && index + 1 < std::size(kLimits)) {
+      result.outcome.labels.try_emplace(kBindsKey, kLimits[index].name);
+    }
+  }
+  for (const Limit& limit : kLimits) {
+    if (result.outcome.figures[limit.key] < kBindingShare) continue;
+    result.outcome.labels.try_emplace(kBindsKey, limit.name);
   }
   result.outcome.labels.try_emplace(kBindsKey, kNoLimit);
 }

@@ -26,13 +26,15 @@ std::vector<TrunkUse> trunk_use(const Result& result, const System& system);
 /// What one direction of a trunk can carry.
 double trunk_bytes_per_cycle(const System& system);
 
-/// The first of these whose share reaches kBindingShare binds.
+/// The first of these, the last aside, whose share reaches kFullShare binds; failing that, the
+/// first to reach kBindingShare.
 struct Limit {
   const char* key;
   const char* name;
   const char* meaning;
 };
 
+inline constexpr double kFullShare = 0.85;
 inline constexpr double kBindingShare = 0.6;
 inline constexpr Limit kLimits[] = {
     {"limit.trunk", "trunk bandwidth",

@@ -36,9 +36,10 @@ Html limit_section(const Study& study) {
   }
   if (tables.markup().empty()) return {};
   return Html(
-      "<p>The first of these shares that reaches {} names the limit. If none does, it is "
+      "<p>The first of the top three shares to reach {} names the limit, or else the first of all "
+      "to reach {}. If none does, it is "
       "<b>{}</b>.</p>\n<ol>{}</ol>\n{}",
-      percent(kBindingShare), kNoLimit, rule, tables);
+      percent(kFullShare), percent(kBindingShare), kNoLimit, rule, tables);
 }
 
 }  // namespace weft::testbench::report

@@ -1,8 +1,9 @@
 """The paper's workloads beside spmv and gups, and the graphs that they read."""
 
 import random
+import subprocess
 
-from harness import WeftTest
+from harness import ROOT, WEFT, WeftTest
 
 WORKLOADS = (
     *("pagerank", "mis", "syr2k", "im2col", "black-scholes", "transpose", "mm2", "reduce"),
@@ -87,3 +88,19 @@ class Graphs(WeftTest):
         (self.folder / "wide.txt").write_text(banner + "2 3 0\n")
         self.assertEqual(self.result("run mis --on systemc --input empty.txt")["set_size"], 2)
         self.assert_refused("run pagerank --on systemc --input wide.txt", "this one is 2 by 3")
+
+
+class StudyScript(WeftTest):
+    def test_tables_hold_the_runs_that_they_name(self):
+        tables = ["paper", "character", "refetches", "fill", "pooling-latency"]
+        command = [ROOT / "scripts/study", self.folder, "--size", "tiny", "--weft", WEFT]
+        subprocess.run([*command, "--only", *tables], check=True, capture_output=True)
+        gups = self.result("run gups --on systemc --size tiny --craft none")
+        character = (self.folder / "character.md").read_text()
+        self.assertIn(f"| `gups` | {gups['cycles']:,} |", character)
+        self.assertEqual(character.count("\n| `"), 15)
+
+        page = (ROOT / "docs/study.md").read_text()
+        for name in tables:
+            header = (self.folder / f"{name}.md").read_text().splitlines()[0]
+            self.assertIn(f"<!-- generated: {name} -->\n{header}\n", page)
