@@ -4,6 +4,7 @@ generated/weft_regs_pkg.sv
 common/weft_pkg.sv
 common/weft_priority_pkg.sv
 common/weft_ram.sv
+common/weft_register_file.sv
 common/weft_fifo.sv
 common/weft_arbiter.sv
 generated/weft_regs.sv

@@ -17,8 +17,10 @@ module weft_switch
   parameter  bit          HasStitch     = 1'b1,
   parameter  bit          HasPool       = 1'b1,
   parameter  bit          HasTrim       = 1'b1,
+  parameter  bit          HasSequence   = 1'b1,
   parameter  bit          HasPack       = 1'b1,
   parameter  bit          HasAdapt      = 1'b1,
+  parameter  bit          HasUrgent     = 1'b1,
   localparam int unsigned NumPorts      = Gpus * Ports,
   localparam int unsigned NumLanes      = (Clusters - 1) * Lanes
 ) (
@@ -63,6 +65,7 @@ module weft_switch
   localparam int unsigned Inputs = NumPorts + NumLanes;
   localparam int unsigned DropSink = Inputs;
   localparam int unsigned Outputs = Inputs + 1;
+  localparam bit HasUrgentChannels = HasSequence || HasUrgent;
 
   if (Clusters < 2 || Clusters > 4 || Gpus < 1 || Gpus > 8) begin : g_bad_size
     $fatal(1, "a machine has 2 to 4 clusters of 1 to 8 GPUs");
@@ -127,9 +130,10 @@ module weft_switch
   );
 
   queues_t sync_types;
-  assign sync_types = control.craft.urgent ? control.urgent.sync_types : '0;
+  assign sync_types = HasUrgent && control.craft.urgent ? control.urgent.sync_types : '0;
   assign urgent_types_o =
-      ((control.craft.sequencing ? control.urgent.types : '0) | sync_types) & 16'(UrgentTypes);
+      ((HasSequence && control.craft.sequencing ? control.urgent.types : '0) | sync_types) &
+      16'(UrgentTypes);
 
   // The crossbar. In the cycle of a grant the input reads its memory; in the next, the packet
   // crosses to its output.
@@ -163,7 +167,7 @@ module weft_switch
   for (genvar p = 0; p < NumPorts; p++) begin : g_port
     weft_gpu_port #(
       .Gpus(Gpus), .Ports(Ports), .Trunks(Trunks), .Lanes(Lanes),
-      .BufferPackets(BufferPackets), .UrgentPackets(UrgentPackets)
+      .BufferPackets(BufferPackets), .UrgentPackets(UrgentPackets), .HasUrgent(HasUrgentChannels)
     ) port (
       .clk_i,
       .rst_ni,
@@ -214,7 +218,7 @@ module weft_switch
           .QueueEntries(QueueEntries / Trunks), .BufferPackets(BufferPackets),
           .UrgentPackets(UrgentPackets), .ReplayFlits(ReplayFlits),
           .HasStitch(HasStitch), .HasPool(HasPool), .HasTrim(HasTrim), .HasPack(HasPack),
-          .HasAdapt(HasAdapt)
+          .HasAdapt(HasAdapt), .HasUrgent(HasUrgentChannels)
         ) lane (
           .clk_i,
           .rst_ni,
@@ -286,7 +290,7 @@ module weft_switch
     shape: '{
       clusters: 3'(Clusters), gpus: 4'(Gpus), ports: 3'(Ports), lanes: 5'(Lanes),
       flit_bytes: 6'(FlitBytes),
-      mechanisms: {2'b01, HasAdapt, HasPack, 1'b1, HasTrim, HasPool, HasStitch}
+      mechanisms: {1'b0, HasUrgent, HasAdapt, HasPack, HasSequence, HasTrim, HasPool, HasStitch}
     },
     buffers: '{
       packets: 7'(BufferPackets), urgent_packets: 7'(UrgentPackets), replay_flits: 7'(ReplayFlits)

@@ -16,7 +16,8 @@ add_library(weft_sim SHARED
   fabric/recorder.cpp fabric/transactions.cpp
   model/cluster_queue.cpp model/link.cpp model/link_recovery.cpp
   model/model_switches.cpp model/packer.cpp model/registers.cpp model/switch.cpp
-  rtl/axi_lite_bus.cpp rtl/rtl_switches.cpp rtl/shape_cache.cpp rtl/slot_corrupter.cpp)
+  rtl/axi_lite_bus.cpp rtl/rtl_switches.cpp rtl/rtl_tools.cpp rtl/shape_cache.cpp
+  rtl/slot_corrupter.cpp)
 target_include_directories(weft_sim PUBLIC include PRIVATE .)
 target_compile_options(weft_sim PRIVATE -fno-semantic-interposition -flto=auto)
 target_link_options(weft_sim PRIVATE -flto=auto -Wl,-Bsymbolic-functions)

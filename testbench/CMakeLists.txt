@@ -15,6 +15,7 @@ add_subdirectory(workloads)
 if(WEFT_MODELS)
   add_subdirectory(regress)
   add_subdirectory(replay)
+  add_subdirectory(synth)
   add_subdirectory(traffic)
   add_subdirectory(verify)
 

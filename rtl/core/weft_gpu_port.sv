@@ -8,7 +8,8 @@ module weft_gpu_port
   parameter int unsigned Trunks        = 1,
   parameter int unsigned Lanes         = 1,
   parameter int unsigned BufferPackets = 64,
-  parameter int unsigned UrgentPackets = 16
+  parameter int unsigned UrgentPackets = 16,
+  parameter bit          HasUrgent     = 1'b1
 ) (
   input  logic                      clk_i,
   input  logic                      rst_ni,
@@ -43,7 +44,7 @@ module weft_gpu_port
 
   weft_input #(
     .Gpus(Gpus), .Ports(Ports), .Trunks(Trunks), .Lanes(Lanes),
-    .BufferPackets(BufferPackets), .UrgentPackets(UrgentPackets)
+    .BufferPackets(BufferPackets), .UrgentPackets(UrgentPackets), .HasUrgent(HasUrgent)
   ) buffer (
     .clk_i,
     .rst_ni,
@@ -67,5 +68,5 @@ module weft_gpu_port
     .room_o  (room)
   );
 
-  assign room_o = {queues_t'(room[3:2]), queues_t'(room[1:0])};
+  assign room_o = {HasUrgent ? queues_t'(room[3:2]) : '0, queues_t'(room[1:0])};
 endmodule

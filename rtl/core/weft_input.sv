@@ -13,6 +13,7 @@ module weft_input
   parameter int unsigned Lanes         = 1,
   parameter int unsigned BufferPackets = 64,
   parameter int unsigned UrgentPackets = 16,
+  parameter bit          HasUrgent     = 1'b1,  // Without, channels 2 and 3 are never used.
   parameter bit          FromTrunk     = 1'b0
 ) (
   input  logic                      clk_i,
@@ -39,9 +40,20 @@ module weft_input
     slot_t'(Slots - 1)
   };
 
-  target_t target;
-  target_t targets_q[Slots];  // A small memory, read without a register when a head leaves.
-  slot_t head_q[NumChannels], tail_q[NumChannels];
+  localparam channels_t Used = {{2{HasUrgent}}, 2'b11};
+
+  target_t target, next_target;
+  target_t [NumChannels-1:0] heads_q;
+  channels_t valid_q;
+  channel_t marked_channel;
+  slot_t head_q[NumChannels], tail_q[NumChannels], next;
+
+  assign push_channel_o = marked_channel & {HasUrgent, 1'b1};
+  assign head_valid_o = valid_q & Used;
+  always_comb begin
+    heads_o = heads_q;
+    for (int c = 0; c < NumChannels; c++) heads_o[c].place.urgent = c[1];
+  end
 
   weft_route #(
     .Gpus(Gpus), .Ports(Ports), .Trunks(Trunks), .Lanes(Lanes), .FromTrunk(FromTrunk)
@@ -50,7 +62,7 @@ module weft_input
     .header_i (packet_i[0]),
     .routes_i,
     .trim_i,
-    .channel_o(push_channel_o),
+    .channel_o(marked_channel),
     .target_o (target)
   );
 
@@ -68,26 +80,35 @@ module weft_input
     return slot == Last[channel] ? First[channel] : slot + 1'b1;
   endfunction
 
+  assign next = after(head_q[pop_channel_i], pop_channel_i);
+
+  weft_register_file #(.Width($bits(target_t)), .Depth(Slots)) targets (
+    .clk_i,
+    .write_i        (push_i),
+    .write_address_i(tail_q[push_channel_o]),
+    .write_data_i   (target),
+    .read_address_i (next),
+    .read_data_o    (next_target)
+  );
+
   always_ff @(posedge clk_i) begin
     if (!rst_ni) begin
-      head_valid_o <= '0;
+      valid_q <= '0;
       head_q <= First;
       tail_q <= First;
     end else if (push_i || pop_i) begin
       automatic channels_t valid = head_valid_o;
       if (pop_i) begin
-        automatic slot_t next = after(head_q[pop_channel_i], pop_channel_i);
         head_q[pop_channel_i]  <= next;
-        heads_o[pop_channel_i] <= targets_q[next];
+        heads_q[pop_channel_i] <= next_target;
         valid[pop_channel_i] = next != tail_q[pop_channel_i];
       end
       if (push_i) begin
-        targets_q[tail_q[push_channel_o]] <= target;
         tail_q[push_channel_o] <= after(tail_q[push_channel_o], push_channel_o);
-        if (!valid[push_channel_o]) heads_o[push_channel_o] <= target;
+        if (!valid[push_channel_o]) heads_q[push_channel_o] <= target;
         valid[push_channel_o] = 1'b1;
       end
-      head_valid_o <= valid;
+      valid_q <= valid;
     end
   end
 

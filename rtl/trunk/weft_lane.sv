@@ -17,6 +17,7 @@ module weft_lane
   parameter bit          HasStitch     = 1'b1,
   parameter bit          HasPool       = 1'b1,
   parameter bit          HasTrim       = 1'b1,
+  parameter bit          HasUrgent     = 1'b1,  // Any type may use the urgent channels.
   parameter bit          HasPack       = 1'b1,
   parameter bit          HasAdapt      = 1'b1
 ) (
@@ -207,7 +208,8 @@ module weft_lane
 
   weft_input #(
     .Gpus(Gpus), .Ports(Ports), .Trunks(Trunks), .Lanes(Lanes),
-    .BufferPackets(BufferPackets), .UrgentPackets(UrgentPackets), .FromTrunk(1'b1)
+    .BufferPackets(BufferPackets), .UrgentPackets(UrgentPackets), .HasUrgent(HasUrgent),
+    .FromTrunk(1'b1)
   ) buffer (
     .clk_i,
     .rst_ni,

@@ -10,8 +10,10 @@ demo_packages=(g++ make cmake:cmake ninja-build:ninja pkgconf:pkg-config verilat
   nlohmann-json3-dev libibverbs-dev liblzma-dev)
 build_packages=("${demo_packages[@]}" git:git openmpi-bin:mpirun libopenmpi-dev:mpicxx
   libpmix-dev libhwloc-dev ibverbs-providers libsvm-dev libgtest-dev libgmock-dev)
-test_packages=("${build_packages[@]}" python3-venv berkeley-abc qemu-system-x86:qemu-system-x86_64
-  cpio:cpio kmod iproute2)
+synth_packages=(python3-venv opensta:sta qflow-tech-osu018)
+# With ccache, the tests' many Verilated shapes share one build of Verilator's library.
+test_packages=("${build_packages[@]}" "${synth_packages[@]}" ccache:ccache berkeley-abc
+  qemu-system-x86:qemu-system-x86_64 cpio:cpio kmod iproute2)
 # shellcheck disable=SC2034  # For scripts/lint and .ci/run.
 lint_packages=("${test_packages[@]}" clang-format-19 clang-tidy-19 libclang-19-dev llvm-19-dev
   shellcheck:shellcheck)
@@ -80,5 +82,6 @@ configure() { cmake -S "$root" --preset "$1" --log-level=WARNING >&2; }
 
 # compile [TARGET]
 compile() {
+  local -x CCACHE_DEPEND=1 # Or a first build would preprocess each file twice.
   cmake --build "$build" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target "${1:-all}" >&2
 }

@@ -114,6 +114,18 @@ Shape::Shape(const System& system) : flit_bytes(system.flit_bytes) {
   trunk_timeout_cycles = 2 * ((2 * trunk_latency_cycles) + (16 * slot_cycles) + 16);
 }
 
+std::vector<std::pair<const char*, unsigned>> Shape::parameters() const {
+  return {{"Clusters", clusters},
+          {"Gpus", gpus},
+          {"Ports", ports},
+          {"Lanes", lanes},
+          {"FlitBytes", flit_bytes},
+          {"QueueEntries", queue_entries},
+          {"BufferPackets", buffer_packets},
+          {"UrgentPackets", urgent_packets},
+          {"ReplayFlits", replay_flits}};
+}
+
 Shape::LaneEnd Shape::far_end(unsigned cluster, unsigned lane) const {
   const unsigned trunk = lane / lanes;
   const unsigned far_cluster = trunk < cluster ? trunk : trunk + 1;

@@ -23,9 +23,9 @@ add_executable(weft
   machine.cpp main.cpp output_file.cpp program.cpp program_on_gpu.cpp program_on_model.cpp
   regress_command.cpp regress_report.cpp results.cpp run_command.cpp runner.cpp tune_command.cpp
   csv.cpp fingerprint.cpp grid.cpp journal.cpp limit.cpp spread.cpp study.cpp study_runner.cpp
-  study_warnings.cpp sweep_command.cpp
-  report/html.cpp report/latency.cpp report/limits.cpp report/report.cpp report/speedup.cpp
-  report/trunk.cpp
+  study_warnings.cpp sweep_command.cpp synth_command.cpp synthesis.cpp
+  report/area.cpp report/html.cpp report/latency.cpp report/limits.cpp report/report.cpp
+  report/speedup.cpp report/trunk.cpp
   ${version_file})
 target_include_directories(weft PRIVATE .)
 target_link_libraries(weft PRIVATE

@@ -111,6 +111,11 @@ void add_repeated(CLI::App& app, const std::string& name, const std::string& val
       ->each(naming_flag(name, take));
 }
 
+void add_liberty_flag(CLI::App& app, Arguments& arguments) {
+  add_text(app, "--liberty", "FILE", "The cell library (default: OSU's 0.18 um)",
+           arguments.liberty);
+}
+
 void add_grid_flags(CLI::App& app, Arguments& arguments) {
   GridOptions& grid = arguments.grid;
   app.preparse_callback([&grid](std::size_t /*words*/) { grid.is_used = true; });
@@ -126,6 +131,28 @@ void add_grid_flags(CLI::App& app, Arguments& arguments) {
              grid.timeout_s, 0, 100'000'000);
   add_text(app, "--journal", "FILE", "Keeps finished runs here, for this command and later ones",
            grid.journal);
+  app.add_flag("--area", arguments.area,
+               "Also synthesizes each craft's switch, as weft synth does");
+  add_liberty_flag(app, arguments);
+}
+
+void add_synth_flags(CLI::App& app, Arguments& arguments) {
+  GridOptions& grid = arguments.grid;
+  add_common_flags(app, arguments);
+  add_repeated(app, "--craft", "CRAFT", "The mechanisms that are built in (default: all)",
+               [&grid](const std::string& text) { grid.add_craft(text); });
+  add_repeated(app, "--vary", "KEY=V1,V2,...", "The values of a key of the machine",
+               [&grid](const std::string& text) { grid.add_axis(text); });
+  add_flag(app, "--target", "TARGET", "cells, ecp5 or xilinx (default: cells)",
+           [&arguments](const std::string& text) {
+             arguments.target =
+                 static_cast<Target>(choose(text, {kTargetNames.begin(), kTargetNames.end()}));
+           });
+  add_liberty_flag(app, arguments);
+  add_number(app, "--jobs", "Switches at a time (default: one for each processor, up to 4)",
+             grid.jobs, 1, 1024);
+  add_text(app, "--output", "FILE", "Also writes a row for each switch here, as CSV",
+           arguments.output);
 }
 
 void add_sweep_flags(CLI::App& app, Arguments& arguments) {
@@ -469,6 +496,9 @@ Arguments parse_arguments(const std::vector<std::string>& words) {
   add_regress_flags(add_command("regress", "Runs seeded tests of the switch", regress_command),
                     arguments);
 
+  add_synth_flags(add_command("synth", "Estimates the switch's area and timing", synth_command),
+                  arguments);
+
   add_info_flags(add_command("info", "Says what this machine can run, and why not", info_command),
                  arguments);
 
@@ -476,7 +506,7 @@ Arguments parse_arguments(const std::vector<std::string>& words) {
   if (!parse(app, {words.begin(), dashes})) return {};
   if (arguments.command == nullptr)
     throw InputError(
-        "name a command: run, compare, sweep, bench, tune, regress or info; see --help");
+        "name a command: run, compare, sweep, bench, tune, regress, synth or info; see --help");
   if (arguments.grid.is_used) arguments.workloads = expand_workloads(arguments.workloads);
   const auto is_path = [](const std::string& name) { return name.find('/') != std::string::npos; };
   if (std::ranges::any_of(arguments.workloads, is_path)) {

@@ -9,6 +9,7 @@
 #include "weft/system/recording.h"
 #include "weft/system/system.h"
 #include "weft/testbench/regress.h"
+#include "weft/testbench/synth.h"
 #include "weft/testbench/traffic.h"
 #include "weft/testbench/workload.h"
 
@@ -36,7 +37,10 @@ struct Arguments {
   RegressOptions regress;
   BenchOptions bench;
   GridOptions grid;
-  std::optional<Load> load;              ///< What follows `--`, for traffic patterns.
+  Target target = Target::kCells;
+  std::string liberty;
+  bool area = false;         ///< Of a comparison or sweep: also synthesizes each row's switch.
+  std::optional<Load> load;  ///< What follows `--`, for traffic patterns.
   std::optional<unsigned> skip_barrier;  ///< What follows `--`, for other workloads.
   FlagValues workload_flags;             ///< Likewise.
   bool payloads = true;                  ///< Likewise.

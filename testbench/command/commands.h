@@ -10,6 +10,7 @@ void sweep_command(const Arguments& arguments);
 void bench_command(const Arguments& arguments);
 void tune_command(const Arguments& arguments);
 void regress_command(const Arguments& arguments);
+void synth_command(const Arguments& arguments);
 void info_command(const Arguments& arguments);
 
 }  // namespace weft::testbench

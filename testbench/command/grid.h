@@ -23,7 +23,7 @@ struct Axis {
 /// Keys and their values, as typed.
 using Overrides = std::vector<std::pair<std::string, std::string>>;
 
-/// The flags that only these two commands have.
+/// The flags of these two commands. `weft synth` has some of them too.
 struct GridOptions {
   bool is_used = false;             ///< The command is one of them.
   std::vector<std::string> crafts;  ///< As to_string() spells them, or kIdeal; each once.

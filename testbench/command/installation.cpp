@@ -80,6 +80,10 @@ const RegressModule& load_regress() {
       find_symbol("weft-regress", kRegressSymbol, kModelTools));
 }
 
+const SynthModule& load_synth() {
+  return *static_cast<const SynthModule*>(find_symbol("weft-synth", kSynthSymbol, kModelTools));
+}
+
 const VerifyModule& load_verify() {
   return *static_cast<const VerifyModule*>(find_symbol("weft-verify", "weft_verify", kModelTools));
 }

@@ -10,6 +10,7 @@
 #include "weft/runtime/backend.h"
 #include "weft/testbench/regress.h"
 #include "weft/testbench/replay.h"
+#include "weft/testbench/synth.h"
 #include "weft/testbench/traffic.h"
 #include "weft/testbench/workload.h"
 
@@ -26,6 +27,7 @@ std::span<const Workload> load_workloads(KernelBuild build);
 const TrafficModule& load_traffic();
 ReplayEntry load_replay();
 const RegressModule& load_regress();
+const SynthModule& load_synth();
 const VerifyModule& load_verify();
 
 /// Starts MPI, in a process that a launcher has started.

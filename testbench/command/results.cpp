@@ -34,6 +34,7 @@ NamedFiles files_of(const Arguments& arguments) {
           {"--trace", arguments.recording.trace_path},
           {"--record", arguments.recording.accesses_path},
           {"--input", arguments.input},
+          {"--liberty", arguments.liberty},
           {"--system", arguments.system},
           {"the program", arguments.program.empty() ? "" : arguments.program.front()}};
 }

@@ -114,6 +114,10 @@ Record Study::to_record(const Row& row) const {
   } else {
     record.add("verified", false);
   }
+  if (row.cost) {
+    record.add("area_um2", row.cost->area_um2);
+    record.add("period_ns", row.cost->period_ns);
+  }
   if (!row.error.empty()) record.add("error", row.error);
   return record;
 }

@@ -34,6 +34,12 @@ struct Row {
   ExitStatus status = ExitStatus::kRunFailed;  ///< Of the error.
   std::optional<double> speedup{};             ///< Once the baseline has a result too.
 
+  struct Cost {
+    double area_um2;
+    double period_ns;
+  };
+  std::optional<Cost> cost{};  ///< Of a switch with only this craft's logic, under --area.
+
   /// A wrong one is an error too.
   void take(std::shared_ptr<const Result> found);
 };
@@ -55,6 +61,7 @@ struct Study {
   std::vector<std::string> crafts;    ///< Of several, the baseline is the first.
   std::vector<Row> rows;              ///< By point, then workload, then craft.
   std::vector<std::string> warnings;  ///< Each once.
+  std::string library{};              ///< Of the rows' costs.
 
   /// The rows of one workload at one point.
   [[nodiscard]] std::span<const Row> group(std::size_t point, std::size_t workload) const;

@@ -12,6 +12,7 @@
 #include "report/report.h"
 #include "spread.h"
 #include "study_warnings.h"
+#include "synthesis.h"
 #include "weft/system/keys.h"
 #include "weft/system/spelling.h"
 
@@ -70,6 +71,7 @@ StudyRunner::StudyRunner(const Arguments& arguments, const std::vector<std::stri
       keeps_journal_(!arguments.grid.journal.empty()),
       output_(output),
       writes_answer_(output == Output::kAnswer && !arguments.output.empty()) {
+  if (!arguments.liberty.empty() && !arguments.area) throw InputError("--liberty needs --area");
   GridOptions& grid = arguments_.grid;
   if (!keeps_journal_) grid.journal = usual_journal(arguments, output);
   if (launched_rank().value_or(Rank{}).index == 0) files_.emplace(arguments_);
@@ -268,7 +270,25 @@ void StudyRunner::add_warnings(const std::vector<std::string>& warnings) {
   }
 }
 
+void StudyRunner::find_costs() {
+  std::vector<SynthJob> jobs;
+  for (std::size_t point = 0; point < study_.points.size(); ++point) {
+    for (const Row& row : study_.group(point, 0)) {
+      jobs.push_back({row.trial.system, row.trial.craft, Target::kCells, arguments_.liberty});
+    }
+  }
+  const std::vector<Synthesis> found = synthesize(jobs, arguments_.grid.jobs);
+  study_.library = found.front().library;
+  const std::size_t crafts = study_.crafts.size();
+  for (std::size_t index = 0; index < study_.rows.size(); ++index) {
+    Row& row = study_.rows[index];
+    const Synthesis& its = found[(row.point * crafts) + (index % crafts)];
+    row.cost = {its.area_um2, period_ns(its)};
+  }
+}
+
 void StudyRunner::run(const Show& show, const Show& keep) {
+  if (arguments_.area && files_) find_costs();
   const auto show_rows = [&] {
     study_.compare_with_baselines(arguments_.program.empty());
     show(study_, *files_);

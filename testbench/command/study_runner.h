@@ -49,6 +49,7 @@ class StudyRunner {
   void take(const Run& run, const Ending& ending);
   void take(const Run& run, Result result);
   void add_warnings(const std::vector<std::string>& warnings);
+  void find_costs();
   void finish();
 
   Arguments arguments_;  ///< Its seed is that of the point where `runner_` stands.

@@ -48,6 +48,7 @@ struct Section {
 constexpr Section kSections[] = {{"failures", "Rows that failed", failure_section},
                                  {"warnings", "Warnings", warning_section},
                                  {"speedup", "Speed-up", speedup_section},
+                                 {"area", "Speed-up against area", area_section},
                                  {"limit", "The limit that binds", limit_section},
                                  {"bytes", "Where the trunk's bytes went", bytes_section},
                                  {"latency", "Latency by packet type", latency_section},

@@ -10,6 +10,7 @@ namespace weft::testbench::report {
 
 // Each returns nothing if it has nothing to show.
 Html speedup_section(const Study& study);
+Html area_section(const Study& study);
 Html bytes_section(const Study& study);
 Html latency_section(const Study& study);
 Html timeline_section(const Study& study);

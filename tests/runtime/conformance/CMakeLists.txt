@@ -29,7 +29,10 @@ endfunction()
 
 foreach(backend threads cpu rtl systemc flow gpu)
   foreach(pes 1 2 3 4 8)
-    weft_add_conformance(Conformance ${backend} ${pes})
+    # Eight PEs would need another Verilated shape, and `systemc` runs the same GPUs.
+    if(NOT (backend STREQUAL rtl AND pes EQUAL 8))
+      weft_add_conformance(Conformance ${backend} ${pes})
+    endif()
   endforeach()
 endforeach()
 weft_add_conformance(Conformance.nics flow 7 --set network.nics=2 --set network.signal_time=5us

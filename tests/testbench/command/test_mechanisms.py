@@ -27,7 +27,7 @@ class TrunkFlitsPerRead(WeftTest):
 
 
 class Packing(WeftTest):
-    READS = 40000
+    READS = 100000
 
     def test_headers_and_payloads_fill_both_directions(self):
         for pattern in ("uniform", "read-lines", "read-sectors"):
@@ -93,15 +93,22 @@ class Comparison(WeftTest):
             self.assertEqual(baseline, 0, counter)
             self.assertGreater(crafted, 0, counter)
 
+    def test_a_trunk_of_two_lanes_is_the_same_in_the_model(self):
+        line = "compare uniform --size tiny --craft all --craft best --set trunk.bandwidth=32GB/s"
+        line += " --set local.bandwidth=64GB/s --on "
+        rtl, model = (self.result(line + on)["rows"] for on in ("rtl", "systemc"))
+        self.assertEqual([row["trunk"] for row in rtl], [row["trunk"] for row in model])
+        self.assertEqual([row["cycles"] for row in rtl], [row["cycles"] for row in model])
+
     def test_rows_are_the_runs_that_they_name(self):
-        rows = self.result("compare read-sectors --size tiny")["rows"]
+        rows = self.result("compare read-sectors --on systemc --size tiny")["rows"]
         self.assertEqual(
             [row["craft"] for row in rows],
             ["none", "stitch", "stitch,pool", "trim", "sequence", "all", "pack", "best", "ideal"],
         )
         for row in rows:
             craft = row["craft"].replace("ideal", "none --set trunk.bandwidth=128GB/s")
-            alone = self.result(f"run read-sectors --size tiny --craft {craft}")
+            alone = self.result(f"run read-sectors --on systemc --size tiny --craft {craft}")
             self.assertEqual(row["cycles"], alone["cycles"], craft)
             self.assertAlmostEqual(row["speedup"], rows[0]["cycles"] / row["cycles"])
         self.assertGreater(rows[-1]["speedup"], 4)

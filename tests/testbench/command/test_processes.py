@@ -100,8 +100,8 @@ class Processes(WeftTest):
         self.assertIn("the launcher started 3", done.stderr)
 
     def test_what_processes_cannot_do_is_refused_before_they_start(self):
-        self.assert_refused("run uniform --on cpu", "not one of rtl, systemc")
-        self.assert_refused("compare gups --on cpu", "use --on rtl")
+        self.assert_refused("run uniform --on cpu", "use --on rtl")
+        self.assert_refused("compare gups --on cpu", "not one of rtl, systemc")
         self.assert_refused("run gups --on cpu -n 1000", "lower -n")
         matrix = "%%MatrixMarket matrix coordinate real general\n1 1 0\n"
         self.assert_refused("run spmv --on cpu --input /dev/stdin", "ordinary file", input=matrix)

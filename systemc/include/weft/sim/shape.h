@@ -1,5 +1,7 @@
 #pragma once
 #include <cstdint>
+#include <utility>
+#include <vector>
 
 #include "weft/firmware/switch_driver.h"
 #include "weft/system/system.h"
@@ -39,6 +41,9 @@ struct Shape {
   [[nodiscard]] unsigned flits(wire::PacketType type) const {
     return ((4 * wire::info(type).words) + flit_bytes - 1) / flit_bytes;
   }
+
+  /// Those of `weft_switch` that make the shape, by name.
+  [[nodiscard]] std::vector<std::pair<const char*, unsigned>> parameters() const;
 
   /// The other end of a switch's lane.
   struct LaneEnd {
