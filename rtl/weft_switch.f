@@ -7,6 +7,7 @@ common/weft_ram.sv
 common/weft_register_file.sv
 common/weft_fifo.sv
 common/weft_arbiter.sv
+common/weft_counter_bank.sv
 generated/weft_regs.sv
 core/weft_axil_bridge.sv
 core/weft_route.sv
@@ -21,6 +22,8 @@ link/weft_replay.sv
 link/weft_link.sv
 trunk/weft_trim.sv
 trunk/weft_adapt.sv
+trunk/weft_queue_levels.sv
+trunk/weft_queue_room.sv
 trunk/weft_cluster_queue.sv
 trunk/weft_pool.sv
 trunk/weft_scheduler.sv

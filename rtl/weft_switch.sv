@@ -224,6 +224,7 @@ module weft_switch
           .rst_ni,
           .routes_i       (control.route),
           .policy_i       (policy),
+          .counter_read_i (snapshot),
           .counter_index_i(control.counter_select.index),
           .count_o        (lane_counts[Port]),
           .alive_o        (lanes_up[t][l]),
@@ -266,15 +267,16 @@ module weft_switch
   typedef logic [$clog2(Outputs)-1:0] output_t;
   count_t count_q;
   word_t first_drop_q;
-  logic dropped_q;
+  logic dropped_q, snapshot_q;  // A lane's count comes a cycle after it is asked for.
 
   always_ff @(posedge clk_i) begin
+    snapshot_q <= snapshot;
     if (!rst_ni) begin
       count_q <= '0;
       first_drop_q <= '0;
       dropped_q <= 1'b0;
     end else begin
-      if (snapshot) begin
+      if (snapshot_q) begin
         count_q <= control.counter_select.port > port_t'(DropSink) ? '0 :
             port_counts[output_t'(control.counter_select.port)] |
             lane_counts[output_t'(control.counter_select.port)];

@@ -14,13 +14,13 @@ module weft_arbiter
 ) (
   input  logic                          clk_i,
   input  logic                          rst_ni,
-  input  logic [NumChannels-1:0][N-1:0] able_i,
-  output logic                          grant_o,
-  output channel_t                      channel_o,
-  output logic [N-1:0]                  winner_o,   // One-hot, or zero without a grant.
+  input  logic                          enable_i,   // May come late in the cycle.
+  input  logic [NumChannels-1:0][N-1:0] waiting_i,
+  input  logic [NumChannels-1:0][N-1:0] able_i,     // Of those that wait.
+  output channels_t                     chosen_o,   // One-hot, or zero without a grant.
+  output logic [N-1:0]                  winner_o,   // Likewise.
   output logic [IndexBits-1:0]          index_o,
-  input  logic [N-1:0]                  waiting_i,  // In that channel, able or not.
-  output logic                          in_turn_o   // The winner has passed none of those.
+  output logic                          in_turn_o   // The winner has passed none that waits.
 );
   typedef logic [N-1:0] set_t;
 
@@ -30,38 +30,48 @@ module weft_arbiter
   endfunction
   localparam set_t [IndexBits-1:0] IndexRows = index_rows();
 
+  // All above the lowest of `requesters`. A subtraction would say the same with a carry chain.
+  function automatic set_t above(set_t requesters);
+    set_t spread = requesters << 1;
+    for (int b = 0; b < IndexBits; b++) spread |= spread << (1 << b);
+    return spread;
+  endfunction
+
   function automatic set_t first_from(set_t requesters, set_t turn);
     set_t choice = requesters & (turn | {N{(requesters & turn) == '0}});
-    return choice & -choice;
+    return choice & ~above(choice);
   endfunction
 
   set_t [NumChannels-1:0] turn_q;  // The requester whose turn it is, and all above it.
   history_t history_q;
+  channels_t in_turn;
 
-  assign grant_o = able_i != '0;
-
+  // Each channel finds its winner while the channel is chosen.
   always_comb begin
-    channel_o = '0;
-    winner_o = '0;
-    index_o = '0;
-    if (grant_o) begin
-      channel_o = choose({|able_i[3], |able_i[2], |able_i[1], |able_i[0]}, history_q);
-      winner_o = first_from(able_i[channel_o], turn_q[channel_o]);
+    {chosen_o, winner_o, index_o, in_turn} = '0;
+    if (enable_i && able_i != '0) begin
+      chosen_o = choose({|able_i[3], |able_i[2], |able_i[1], |able_i[0]}, history_q);
+      for (int c = 0; c < NumChannels; c++) begin
+        if (chosen_o[c]) begin
+          winner_o |= first_from(able_i[c], turn_q[c]);
+          in_turn[c] = (first_from(waiting_i[c], turn_q[c]) & able_i[c]) != '0;
+        end
+      end
       for (int b = 0; b < IndexBits; b++) index_o[b] = (winner_o & IndexRows[b]) != '0;
     end
   end
 
-  assign in_turn_o = grant_o && winner_o == first_from(waiting_i, turn_q[channel_o]);
+  assign in_turn_o = in_turn != '0;
 
   always_ff @(posedge clk_i) begin
     if (!rst_ni) begin
       turn_q <= '0;
-      history_q <= NoHistory;
-    end else if (grant_o) begin
-      history_q <= after_grant(channel_o, able_i[1:0] != '0, history_q);
-      if (in_turn_o) turn_q[channel_o] <= -winner_o ^ winner_o;
+      history_q <= '0;
+    end else if (chosen_o != '0) begin
+      history_q <= after_grant(number_of(chosen_o), able_i[1:0] != '0, history_q);
+      for (int c = 0; c < NumChannels; c++) if (in_turn[c]) turn_q[c] <= above(winner_o);
     end
   end
 
-  `WEFT_ASSERT(grant_has_a_winner, grant_o == (winner_o != '0))
+  `WEFT_ASSERT(grant_has_a_winner, (chosen_o != '0) == (winner_o != '0))
 endmodule

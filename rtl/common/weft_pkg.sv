@@ -23,6 +23,15 @@ package weft_pkg;
   /// Bit n: the output can take a packet for place n.
   typedef logic [2*NumQueues-1:0] room_t;
 
+  /// The places that a channel's packets can have: those of its types, and those at a GPU port and at
+  /// the drop sink.
+  function automatic room_t places_of(channel_t channel);
+    queues_t queues = queues_t'(channel[0] ? ResponseTypes : ~ResponseTypes);
+    queues &= queues_t'(channel[1] ? UrgentTypes : KnownTypes);
+    queues |= queues_t'({channel[0], 1'b1});
+    return room_t'(queues) << (channel[1] ? NumQueues : 0);
+  endfunction
+
   /// Crossbar ports: the GPUs' ports, then the trunks' lanes, then (as an output) the drop sink.
   typedef logic [6:0] port_t;
 
@@ -33,6 +42,7 @@ package weft_pkg;
 
   /// Counters wrap after three days of counting one a cycle at 1 GHz.
   typedef logic [47:0] count_t;
+  typedef logic [8:0] events_t;  // What a counter of a bank can gather between two visits.
 
   /// What a lane needs to know of the registers.
   typedef struct packed {
@@ -101,6 +111,11 @@ package weft_pkg;
     for (int kind = 0; kind < 32; kind++) body_flits_by_type[kind] = 4'(body_flits(kind, flit_words));
   endfunction
 
+  /// Packets in a type's share of a cluster queue of `entries` flits.
+  function automatic int unsigned queue_depth(int unsigned kind, int unsigned flit_words, int unsigned entries);
+    return KnownTypes[kind] ? entries / NumTypes / (body_flits(kind, flit_words) + 1) : 0;
+  endfunction
+
   /// The types that take more than one flit.
   function automatic queues_t long_types(int unsigned flit_words);
     queues_t types = '0;
@@ -120,5 +135,18 @@ package weft_pkg;
           lead_words(kind, flit_words) + lead_words(other, flit_words) + int'(piece) <= flit_words;
     end
     return types;
+  endfunction
+
+  /// The longest lead that goes as a piece.
+  function automatic int unsigned piece_words(int unsigned flit_words);
+    queues_t long_ones = long_types(flit_words);
+    int unsigned most = 0;
+    for (int unsigned kind = 1; kind <= NumTypes; kind++) begin
+      if (long_ones[kind] && (partner_types(kind, flit_words) & long_ones) != '0 &&
+          lead_words(kind, flit_words) > most) begin
+        most = lead_words(kind, flit_words);
+      end
+    end
+    return most;
   endfunction
 endpackage

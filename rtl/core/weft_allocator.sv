@@ -24,81 +24,74 @@ module weft_allocator
   typedef logic [Inputs-1:0] inputs_t;
   typedef logic [$clog2(Outputs)-1:0] output_t;
 
-  inputs_t offering;
-  inputs_t [NumChannels-1:0] offers_to[2**$bits(output_t)];
+  localparam room_t [NumChannels-1:0] Places = {places_of(3), places_of(2), places_of(1), places_of(0)};
+
+  channels_t offer[Inputs];  // One-hot, or zero.
+  queue_t offered_queue[Inputs];
+  inputs_t [NumChannels-1:0] offers, waiting_for[2**$bits(output_t)];
   inputs_t taken[Outputs];
 
   for (genvar i = 0; i < Inputs; i++) begin : g_input
     channels_t able;
-    channel_t channel;
     history_t history_q;
 
     always_comb begin
-      able = '0;
-      channel = '0;
+      room_t room;
+      {room, able, offer[i], offered_queue[i]} = '0;
       if (head_valid_i[i] != '0) begin
         for (int c = 0; c < NumChannels; c++) begin
           if (head_valid_i[i][c]) begin
-            able[c] = room_i[output_t'(heads_i[i][c].port)][heads_i[i][c].place];
+            room = room_i[output_t'(heads_i[i][c].port)] & Places[c];
+            able[c] = room[heads_i[i][c].place];
           end
         end
-        channel = choose(able, history_q);
+        offer[i] = choose(able, history_q);
+        for (int c = 0; c < NumChannels; c++) begin
+          if (offer[i][c]) offered_queue[i] |= heads_i[i][c].place.queue_id;
+        end
       end
     end
 
     always_ff @(posedge clk_i) begin
-      if (!rst_ni) history_q <= NoHistory;
-      else if (pop_o[i]) history_q <= after_grant(channel, able[1:0] != '0, history_q);
+      if (!rst_ni) history_q <= '0;
+      else if (pop_o[i]) history_q <= after_grant(pop_channel_o[i], able[1:0] != '0, history_q);
     end
 
-    assign pop_channel_o[i] = channel;
-    assign offering[i] = able != '0;
+    assign pop_channel_o[i] = number_of(offer[i]);
   end
 
   always_comb begin
-    for (int o = 0; o < 2 ** $bits(output_t); o++) offers_to[o] = '0;
+    offers = '0;
+    for (int o = 0; o < 2 ** $bits(output_t); o++) waiting_for[o] = '0;
     for (int i = 0; i < Inputs; i++) begin
-      if (offering[i]) begin
-        offers_to[output_t'(heads_i[i][pop_channel_o[i]].port)] |=
-            (NumChannels * Inputs)'(1) << (Inputs * pop_channel_o[i] + i);
+      for (int c = 0; c < NumChannels; c++) begin
+        if (head_valid_i[i][c]) waiting_for[output_t'(heads_i[i][c].port)][c][i] = 1'b1;
+        offers[c][i] = offer[i][c];
       end
     end
   end
 
   for (genvar o = 0; o < Outputs; o++) begin : g_output
-    logic grant;
-    channel_t channel;
+    channels_t chosen;
     logic [InputBits-1:0] winner;
-    inputs_t waiting;
     logic unused_in_turn;
 
     weft_arbiter #(.N(Inputs)) arbiter (
       .clk_i,
       .rst_ni,
-      .able_i   (offers_to[o]),
-      .grant_o  (grant),
-      .channel_o(channel),
+      .enable_i (1'b1),
+      .waiting_i(waiting_for[o]),
+      .able_i   (waiting_for[o] & offers),
+      .chosen_o (chosen),
       .winner_o (taken[o]),
       .index_o  (winner),
-      .waiting_i(waiting),
       .in_turn_o(unused_in_turn)
     );
 
-    always_comb begin
-      waiting = '0;
-      if (grant) begin
-        for (int i = 0; i < Inputs; i++) begin
-          waiting[i] = head_valid_i[i][channel] & (heads_i[i][channel].port == port_t'(o));
-        end
-      end
-    end
-
     always_ff @(posedge clk_i) begin
-      granted_o[o] <= rst_ni && grant;
-      if (grant) begin
-        source_o[o] <= winner;
-        place_o[o]  <= heads_i[winner][channel].place;
-      end
+      granted_o[o] <= rst_ni && chosen != '0;
+      source_o[o]  <= winner;
+      place_o[o]   <= '{urgent: chosen[3:2] != '0, queue_id: offered_queue[winner]};
     end
   end
 

@@ -14,31 +14,21 @@ module weft_port_credits
   input  channels_t refund_i,
   output channels_t room_o
 );
-  localparam channels_t Deep = {{2{UrgentPackets > 1}}, {2{BufferPackets > 1}}};
+  for (genvar c = 0; c < NumChannels; c++) begin : g_channel
+    localparam int unsigned Depth = c < 2 ? BufferPackets : UrgentPackets;
+    typedef logic [$clog2(Depth+1)-1:0] credits_t;
+    credits_t credits_q;
+    logic surplus_q;  // For the assertion alone.
 
-  logic [NumChannels-1:0][7:0] credits_q;
-  channels_t one_q, two_q;  // At least that many.
+    assign room_o[c] = credits_q >> 1 != '0 || credits_q[0] && !spend_i[c];
 
-  assign room_o = two_q | one_q & ~spend_i;
-
-  always_ff @(posedge clk_i) begin
-    if (!rst_ni) begin
-      credits_q <= {{2{8'(UrgentPackets)}}, {2{8'(BufferPackets)}}};
-      one_q <= '1;
-      two_q <= Deep;
-    end else if (spend_i != refund_i) begin
-      for (int c = 0; c < NumChannels; c++) begin
-        if (spend_i[c] != refund_i[c]) begin
-          automatic logic [7:0] left = credits_q[c] + (refund_i[c] ? 8'd1 : -8'd1);
-          credits_q[c] <= left;
-          one_q[c] <= left != '0;
-          two_q[c] <= left > 8'd1;
-        end
-      end
+    always_ff @(posedge clk_i) begin
+      if (!rst_ni) credits_q <= credits_t'(Depth);
+      else credits_q <= credits_q + credits_t'(refund_i[c]) - credits_t'(spend_i[c]);
+      surplus_q <= rst_ni && refund_i[c] && !spend_i[c] && credits_q == credits_t'(Depth);
     end
-  end
 
-  `WEFT_ASSERT(no_overdraft, (spend_i & ~one_q) == '0)
-  `WEFT_ASSERT(no_surplus, credits_q[0] <= 8'(BufferPackets) && credits_q[1] <= 8'(BufferPackets) &&
-               credits_q[2] <= 8'(UrgentPackets) && credits_q[3] <= 8'(UrgentPackets))
+    `WEFT_ASSERT(no_overdraft, !spend_i[c] || credits_q != '0)
+    `WEFT_ASSERT(no_surplus, !surplus_q)
+  end
 endmodule

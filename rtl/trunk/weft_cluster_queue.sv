@@ -1,11 +1,9 @@
-`include "weft_assert.svh"
-
 /// The packets that wait for one lane, in a queue for each type. Each type gets an equal share of
-/// Entries flits. A queue holds urgent packets or data, never both: after a change of policy it
-/// drains before it takes the other kind.
+/// Entries flits.
 ///
-/// A cycle can push one packet, take one, and look at the lead of another, the rider. What was
-/// taken or looked at shows from the next cycle on.
+/// A packet first leaves, which the flags show from the next cycle on. In that cycle or the one
+/// before, it is taken from the memory. A cycle can push one packet, take one, and look at the lead
+/// of another, the rider. What was taken or looked at shows from the next cycle on.
 module weft_cluster_queue
   import weft_wire_pkg::*;
   import weft_pkg::*;
@@ -24,7 +22,9 @@ module weft_cluster_queue
   output queues_t               two_o,
   output queues_t               full_o,
   output queues_t               urgent_o,
-  input  queue_t                take_i,  // None, or the queue whose head leaves.
+  input  queues_t               leaving_i,  // One packet or two. Both may come late in the cycle.
+  input  queues_t               two_leaving_i,
+  input  queue_t                take_i,  // None, or the queue whose head is read.
   output packet_t               packet_o,
   input  queue_t                rider_i,  // If also taken from, its second packet is meant.
   input  logic                  take_rider_i,
@@ -34,10 +34,6 @@ module weft_cluster_queue
   localparam int unsigned Stores = 3;
   localparam int unsigned StoreWords[Stores] = '{3, 7, RequestWords};
 
-  function automatic int unsigned depth(int unsigned t);
-    return KnownTypes[t] ? Entries / NumTypes / (body_flits(t, FlitWords) + 1) : 0;
-  endfunction
-
   function automatic int unsigned store_of(int unsigned t);
     return int'(32'(PacketWords[t]) > StoreWords[0]) + int'(32'(PacketWords[t]) > StoreWords[1]);
   endfunction
@@ -46,7 +42,7 @@ module weft_cluster_queue
   function automatic int unsigned slots_below(int unsigned t, int unsigned store);
     int unsigned slots = 0;
     for (int unsigned lower = 0; lower < t; lower++) begin
-      if (store == Stores || store_of(lower) == store) slots += depth(lower);
+      if (store == Stores || store_of(lower) == store) slots += queue_depth(lower, FlitWords, Entries);
     end
     return slots;
   endfunction
@@ -54,6 +50,8 @@ module weft_cluster_queue
   localparam int unsigned SlotBits = $clog2(slots_below(NumQueues, Stores));
   typedef logic [SlotBits-1:0] slot_t;
   typedef slot_t slots_t[NumQueues];
+  localparam int unsigned CountBits = $clog2(Entries / NumTypes + 1);
+  typedef logic [CountBits-1:0] offset_t;  // From a queue's start.
 
   function automatic slots_t first_slots(bit by_store);
     for (int unsigned t = 0; t < NumQueues; t++) begin
@@ -61,84 +59,66 @@ module weft_cluster_queue
     end
   endfunction
 
-  function automatic slots_t depths();
-    for (int unsigned t = 0; t < NumQueues; t++) depths[t] = slot_t'(depth(t));
+  function automatic offset_t [NumQueues-1:0] last_offsets();
+    for (int unsigned t = 0; t < NumQueues; t++) last_offsets[t] = offset_t'(queue_depth(t, FlitWords, Entries) - 1);
   endfunction
 
   function automatic queues_t stored_in(int unsigned store);
     for (int unsigned t = 0; t < NumQueues; t++) stored_in[t] = KnownTypes[t] && store_of(t) == store;
   endfunction
 
-  function automatic queues_t one_deep();
-    for (int unsigned t = 0; t < NumQueues; t++) one_deep[t] = depth(t) == 1;
-  endfunction
-
-  localparam slots_t Depth = depths();
+  localparam offset_t [NumQueues-1:0] Last = last_offsets();
   localparam slots_t StoreBase = first_slots(1'b1);
-  localparam queues_t OneDeep = one_deep();
 
-  if (depth(32'(WriteRequest)) == 0) begin : g_too_small
+  if (queue_depth(32'(WriteRequest), FlitWords, Entries) == 0) begin : g_too_small
     $fatal(1, "the cluster queue cannot hold one packet of each type");
   end
 
-  slots_t head_q, tail_q;  // Places count from each queue's start.
-  queues_t last_slot_q;  // Queues with one free slot.
-  queues_t pushed, taken, rider_taken, room, closed;
-  slot_t rider_place;
+  offset_t head_q[NumQueues], tail_q[NumQueues], rider_place;
+  queues_t pushed, taken, last_slot;
 
-  function automatic slot_t after(slot_t place, queue_t t);
-    return place + 1'b1 == Depth[t] ? '0 : place + 1'b1;
+  function automatic offset_t after(offset_t place, queue_t t);
+    return place == Last[t] ? '0 : place + 1'b1;
   endfunction
 
-  assign pushed = queues_t'(push_i) << place_i.queue_id;
-  assign taken = (queues_t'(1) << take_i) & queues_t'(KnownTypes);
-  assign rider_taken = queues_t'(take_rider_i) << rider_i;
-  assign rider_place = rider_i == take_i ? after(head_q[rider_i], rider_i) : head_q[rider_i];
-
-  assign room = ~full_o & ~(last_slot_q & pushed);
-  assign closed = one_o | pushed;
-  always_comb begin
-    automatic queues_t urgent = place_i.urgent ? urgent_o | pushed : urgent_o & ~pushed;
-    room_o = {room & (urgent | ~closed), room & ~(urgent & closed)};
-  end
+  assign taken = queues_t'(1) << take_i & queues_t'(KnownTypes);
+  assign rider_place = rider_i == take_i ? after(head_q[take_i], take_i) : head_q[rider_i];
 
   always_ff @(posedge clk_i) begin
     if (!rst_ni) begin
-      head_q   <= '{default: '0};
-      tail_q   <= '{default: '0};
-      urgent_o <= '0;
+      head_q <= '{default: '0};
+      tail_q <= '{default: '0};
     end else begin
-      if (push_i) begin
-        tail_q[place_i.queue_id]   <= after(tail_q[place_i.queue_id], place_i.queue_id);
-        urgent_o[place_i.queue_id] <= place_i.urgent;
-      end
+      if (push_i) tail_q[place_i.queue_id] <= after(tail_q[place_i.queue_id], place_i.queue_id);
       if (taken != '0) head_q[take_i] <= after(head_q[take_i], take_i);
       if (take_rider_i) head_q[rider_i] <= after(rider_place, rider_i);
     end
   end
 
-  slot_t [NumTypes:1] count_q;
+  weft_queue_levels #(.FlitWords(FlitWords), .Entries(Entries)) levels (
+    .clk_i,
+    .rst_ni,
+    .pushed_i   (pushed),
+    .leaving_i,
+    .two_leaving_i,
+    .one_o,
+    .two_o,
+    .full_o,
+    .last_slot_o(last_slot)
+  );
 
-  always_ff @(posedge clk_i) begin
-    if (!rst_ni) begin
-      {count_q, one_o, two_o, full_o} <= '0;
-      last_slot_q <= OneDeep;
-    end else if ((pushed | taken) != '0) begin
-      automatic queues_t changed = pushed;
-      changed |= taken | rider_taken;
-      for (int t = 1; t <= NumTypes; t++) begin
-        if (changed[t]) begin
-          automatic slot_t count =
-              count_q[t] + slot_t'(pushed[t]) - slot_t'(taken[t]) - slot_t'(rider_taken[t]);
-          count_q[t] <= count;
-          one_o[t] <= count != '0;
-          two_o[t] <= count > slot_t'(1);
-          full_o[t] <= count == Depth[t];
-          last_slot_q[t] <= count + 1'b1 == Depth[t];
-        end
-      end
-    end
-  end
+  weft_queue_room gate (
+    .clk_i,
+    .rst_ni,
+    .push_i,
+    .place_i,
+    .one_i      (one_o),
+    .full_i     (full_o),
+    .last_slot_i(last_slot),
+    .pushed_o   (pushed),
+    .urgent_o,
+    .room_o
+  );
 
   for (genvar s = 0; s < Stores; s++) begin : g_store
     localparam int unsigned Slots = slots_below(NumQueues, s);
@@ -149,10 +129,10 @@ module weft_cluster_queue
     weft_ram #(.Width(32 * StoreWords[s]), .Depth(Slots)) ram (
       .clk_i,
       .write_i        ((pushed & Types) != '0),
-      .write_address_i(address_t'(StoreBase[place_i.queue_id] + tail_q[place_i.queue_id])),
+      .write_address_i(address_t'(StoreBase[place_i.queue_id] + slot_t'(tail_q[place_i.queue_id]))),
       .write_data_i   (packet_i[StoreWords[s]-1:0]),
       .read_i         ((taken & Types) != '0),
-      .read_address_i (address_t'(StoreBase[take_i] + head_q[take_i])),
+      .read_address_i (address_t'(StoreBase[take_i] + slot_t'(head_q[take_i]))),
       .read_data_o    (packet)
     );
   end
@@ -178,17 +158,13 @@ module weft_cluster_queue
     weft_ram #(.Width($bits(rider_o)), .Depth(slots_below(NumQueues, Stores))) leads (
       .clk_i,
       .write_i        (push_i),
-      .write_address_i(Base[place_i.queue_id] + tail_q[place_i.queue_id]),
+      .write_address_i(Base[place_i.queue_id] + slot_t'(tail_q[place_i.queue_id])),
       .write_data_i   (packet_i[FlitWords-2:0]),
       .read_i         (rider_i != queue_t'(None)),
-      .read_address_i (Base[rider_i] + rider_place),
+      .read_address_i (Base[rider_i] + slot_t'(rider_place)),
       .read_data_o    (rider_o)
     );
   end else begin : g_no_riders
     assign rider_o = '0;
   end
-
-  `WEFT_ASSERT(no_overflow, (pushed & full_o) == '0)
-  `WEFT_ASSERT(no_underflow, ((taken | rider_taken) & ~one_o | taken & rider_taken & ~two_o) == '0)
-  `WEFT_ASSERT(one_kind_a_queue, (pushed & one_o & (place_i.urgent ? ~urgent_o : urgent_o)) == '0)
 endmodule

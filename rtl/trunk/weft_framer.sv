@@ -16,9 +16,11 @@ module weft_framer
   input  logic                  space_i,    // The link has room for one more flit.
   output logic                  free_o,     // A packet may start.
   output logic                  empty_o,    // No part of one is on its way through.
-  input  queue_t                parent_i,
-  input  queue_t                rider_i,
+  input  queue_t                start_i,    // None, or the queue whose turn it is.
   output logic                  issue_o,
+  input  queue_t                parent_i,   // What started in the cycle before.
+  input  queue_t                rider_i,
+  output queues_t               piece_leaving_o,
   output queue_t                take_o,
   output logic                  take_rider_o,
   input  packet_t               packet_i,
@@ -29,7 +31,7 @@ module weft_framer
   word_t [FlitWords-1:0] loose_flit;
   queue_t loose_take;
   type_e marker;
-  logic idle, loose_empty, loose_issue, loose_valid;
+  logic was_packing, idle, loose_empty, loose_issue, loose_valid;
 
   weft_stitcher #(.FlitWords(FlitWords)) stitcher (
     .clk_i,
@@ -37,10 +39,12 @@ module weft_framer
     .space_i,
     .idle_o  (idle),
     .empty_o (loose_empty),
-    .parent_i(packing_o ? queue_t'(None) : parent_i),
-    .rider_i,
+    .start_i (!packing_o && start_i != queue_t'(None)),
     .marker_i(marker),
     .issue_o (loose_issue),
+    .parent_i(was_packing ? queue_t'(None) : parent_i),
+    .rider_i,
+    .piece_leaving_o,
     .take_o  (loose_take),
     .take_rider_o,
     .packet_i,
@@ -59,7 +63,7 @@ module weft_framer
       .space_i,
       .free_o   (packer_free),
       .drained_o(drained),
-      .start_i  (packing_o ? parent_i : queue_t'(None)),
+      .start_i  (packing_o ? start_i : queue_t'(None)),
       .packet_i,
       .issue_o  (packed_issue),
       .valid_o  (packed_valid),
@@ -71,18 +75,19 @@ module weft_framer
     assign free_o = pack_i == packing_o && (packing_o ? packer_free : idle && space_i);
     assign empty_o = loose_empty && drained && !packed_valid;
     assign issue_o = loose_issue || packed_issue;
-    assign take_o = packing_o ? parent_i : loose_take;
+    assign take_o = packing_o ? start_i : loose_take;
     assign valid_o = loose_valid || packed_valid;
     assign flit_o = packed_valid ? packed_flit : loose_flit;
 
     always_ff @(posedge clk_i) begin
+      was_packing <= packing_o;
       if (!rst_ni || !up_i) packing_o <= 1'b0;
       else if (change) packing_o <= pack_i;
     end
   end else begin : g_no_pack
     logic unused_inputs;
     assign unused_inputs = ^{up_i, pack_i, waiting_i};
-    assign packing_o = 1'b0;
+    assign {packing_o, was_packing} = '0;
     assign marker = None;
     assign free_o = idle && space_i;
     assign {empty_o, issue_o, take_o} = {loose_empty, loose_issue, loose_take};

@@ -25,6 +25,7 @@ module weft_lane
   input  logic                  rst_ni,
   input  route_reg_t [31:0]     routes_i,
   input  lane_policy_t          policy_i,
+  input  logic                  counter_read_i,
   input  logic [3:0]            counter_index_i,
   output count_t                count_o,
   output logic                  alive_o,
@@ -47,14 +48,13 @@ module weft_lane
   input  word_t [FlitWords-1:0] rx_flit_i,
   input  sideband_t             rx_sideband_i
 );
-  localparam queues_t Responses = queues_t'(ResponseTypes);
-
   queues_t head_valid, head_urgent, two_queued, full, may_wait, held;
+  queues_t leaving, two_leaving, piece_leaving;
   packet_t adapted_packet, trimmed_packet, taken_packet;
   word_t [FlitWords-2:0] rider_lead;
   word_t [FlitWords-1:0] out_flit, in_flit;
-  queue_t parent, rider, take;
-  channels_t one_credit, two_credits;
+  queue_t turn, parent, rider, take;
+  channels_t one_credit, two_credits, spend, spend_two;
   channel_t limit_channel, far_limit_channel;
   sequence_t limit, far_limit;
   logic trimmed, untrimmed, take_rider, space, out_valid, in_valid, up, far_limit_valid;
@@ -86,19 +86,21 @@ module weft_lane
   weft_cluster_queue #(.FlitWords(FlitWords), .Entries(QueueEntries), .HasStitch(HasStitch)) queues (
     .clk_i,
     .rst_ni,
-    .push_i      (granted_i),
+    .push_i       (granted_i),
     .place_i,
-    .packet_i    (trimmed_packet),
+    .packet_i     (trimmed_packet),
     .room_o,
-    .one_o       (head_valid),
-    .two_o       (two_queued),
-    .full_o      (full),
-    .urgent_o    (head_urgent),
-    .take_i      (take),
-    .packet_o    (taken_packet),
-    .rider_i     (rider),
-    .take_rider_i(take_rider),
-    .rider_o     (rider_lead)
+    .one_o        (head_valid),
+    .two_o        (two_queued),
+    .full_o       (full),
+    .urgent_o     (head_urgent),
+    .leaving_i    (leaving | piece_leaving),
+    .two_leaving_i(two_leaving),
+    .take_i       (take),
+    .packet_o     (taken_packet),
+    .rider_i      (rider),
+    .take_rider_i (take_rider),
+    .rider_o      (rider_lead)
   );
 
   logic free, packing, issue, empty;
@@ -126,37 +128,44 @@ module weft_lane
     .stitch_i     (HasStitch && policy_i.stitch && !packing),
     .pack_i       (packing),
     .never_idle_i (HasAdapt && policy_i.adapt_pool),
-    .free_i       (free),
+    .free_i       (free && up),
     .valid_i      (head_valid),
     .urgent_i     (head_urgent),
     .two_i        (two_queued),
     .may_wait_i   (may_wait),
     .one_credit_i (one_credit),
     .two_credits_i(two_credits),
+    .held_o       (held),
+    .turn_o       (turn),
+    .leaving_o    (leaving),
+    .two_leaving_o(two_leaving),
+    .spend_o      (spend),
+    .spend_two_o  (spend_two),
     .parent_o     (parent),
-    .rider_o      (rider),
-    .held_o       (held)
+    .rider_o      (rider)
   );
 
   weft_framer #(.FlitWords(FlitWords), .HasPack(HasPack)) framer (
     .clk_i,
     .rst_ni,
-    .up_i        (up),
-    .pack_i      (policy_i.pack),
-    .waiting_i   (head_valid != '0 && one_credit != '0),
-    .packing_o   (packing),
-    .space_i     (space),
-    .free_o      (free),
-    .empty_o     (empty),
-    .parent_i    (parent),
-    .rider_i     (rider),
-    .issue_o     (issue),
-    .take_o      (take),
-    .take_rider_o(take_rider),
-    .packet_i    (taken_packet),
-    .rider_lead_i(rider_lead),
-    .valid_o     (out_valid),
-    .flit_o      (out_flit)
+    .up_i           (up),
+    .pack_i         (policy_i.pack),
+    .waiting_i      (head_valid != '0 && one_credit != '0 && up),
+    .packing_o      (packing),
+    .space_i        (space),
+    .free_o         (free),
+    .empty_o        (empty),
+    .start_i        (turn),
+    .issue_o        (issue),
+    .parent_i       (parent),
+    .rider_i        (rider),
+    .piece_leaving_o(piece_leaving),
+    .take_o         (take),
+    .take_rider_o   (take_rider),
+    .packet_i       (taken_packet),
+    .rider_lead_i   (rider_lead),
+    .valid_o        (out_valid),
+    .flit_o         (out_flit)
   );
 
   weft_link #(.FlitWords(FlitWords), .ReplayFlits(ReplayFlits)) link (
@@ -232,10 +241,8 @@ module weft_lane
     .far_limit_valid_i  (far_limit_valid),
     .far_limit_channel_i(far_limit_channel),
     .far_limit_i        (far_limit),
-    .parent_i           (parent != queue_t'(None)),
-    .parent_channel_i   ({head_urgent[parent], Responses[parent]}),
-    .rider_i            (rider != queue_t'(None)),
-    .rider_channel_i    ({head_urgent[rider], Responses[rider]}),
+    .spend_i            (spend),
+    .spend_two_i        (spend_two),
     .one_credit_o       (one_credit),
     .two_credits_o      (two_credits),
     .arrived_i          (restored_valid),
@@ -246,7 +253,10 @@ module weft_lane
     .limit_o            (limit)
   );
 
-  weft_lane_counters #(.FlitWords(FlitWords)) counters (
+  weft_lane_counters #(
+    .FlitWords(FlitWords), .HasStitch(HasStitch), .HasPool(HasPool), .HasTrim(HasTrim),
+    .HasUrgent(HasUrgent), .HasAdapt(HasAdapt)
+  ) counters (
     .clk_i,
     .rst_ni,
     .flit_i      (out_valid),
@@ -260,6 +270,7 @@ module weft_lane
     .replay_i    (replay),
     .link_down_i (link_down),
     .peer_reset_i(peer_reset),
+    .read_i      (counter_read_i),
     .index_i     (counter_index_i),
     .count_o
   );

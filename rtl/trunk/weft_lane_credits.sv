@@ -15,11 +15,9 @@ module weft_lane_credits
   input  logic      far_limit_valid_i,
   input  channel_t  far_limit_channel_i,
   input  sequence_t far_limit_i,
-  input  logic      parent_i,
-  input  channel_t  parent_channel_i,
-  input  logic      rider_i,
-  input  channel_t  rider_channel_i,
-  output channels_t one_credit_o,
+  input  channels_t spend_i,      // One credit or two. Both may come late in the cycle.
+  input  channels_t spend_two_i,
+  output channels_t one_credit_o,  // Stale in the first cycle without `up_i`.
   output channels_t two_credits_o,
   // As the receiver.
   input  logic      arrived_i,
@@ -29,46 +27,52 @@ module weft_lane_credits
   input  channel_t  limit_channel_i,
   output sequence_t limit_o
 );
-  // All count packets, modulo 128. Packets from before a restart may still be in the buffer, so a
-  // restart does not clear `arrived_q`: it counts from there.
-  sequence_t far_limit_q[NumChannels], sent_q[NumChannels];
-  sequence_t arrived_q[NumChannels], freed_q[NumChannels], origin_q[NumChannels];
+  sequence_t limits[NumChannels];
 
-  always_comb begin
-    for (int c = 0; c < NumChannels; c++) begin
-      automatic sequence_t credits = far_limit_q[c] - sent_q[c];
-      one_credit_o[c]  = credits != '0;
-      two_credits_o[c] = credits > sequence_t'(1);
-    end
-    if (!up_i) one_credit_o = '0;
-  end
+  assign limit_o = limits[limit_channel_i];
 
-  assign limit_o = sequence_t'(limit_channel_i[1] ? UrgentPackets : BufferPackets) +
-      freed_q[limit_channel_i] - origin_q[limit_channel_i];
+  for (genvar c = 0; c < NumChannels; c++) begin : g_channel
+    // What is spent reaches `sent_q` a cycle late; in its own cycle it only picks the flags.
+    sequence_t far_limit_d, far_limit_q, sent_d, sent_q, credits;
+    logic [1:0] spent_q;
+    logic [4:1] at_least;
 
-  always_ff @(posedge clk_i) begin
-    if (!rst_ni) begin
-      arrived_q <= '{default: '0};
-      freed_q   <= '{default: '0};
-    end else begin
-      if (arrived_i) arrived_q[arrived_channel_i] <= arrived_q[arrived_channel_i] + 1'b1;
-      if (freed_i) freed_q[freed_channel_i] <= freed_q[freed_channel_i] + 1'b1;
-    end
-    if (!up_i) begin
-      far_limit_q <= '{default: '0};
-      sent_q <= '{default: '0};
-      origin_q <= arrived_q;
-    end else begin
-      if (far_limit_valid_i) far_limit_q[far_limit_channel_i] <= far_limit_i;
-      if (parent_i) sent_q[parent_channel_i] <= sent_q[parent_channel_i] + 1'b1;
-      if (rider_i) begin
-        sent_q[rider_channel_i] <=
-            sent_q[rider_channel_i] + (rider_channel_i == parent_channel_i ? 7'd2 : 7'd1);
+    assign far_limit_d = far_limit_valid_i && far_limit_channel_i == c ? far_limit_i : far_limit_q;
+    assign sent_d = sent_q + sequence_t'(spent_q);
+    assign credits = far_limit_d - sent_d;
+    assign at_least = credits[6:2] != '0 ? '1 : ~(4'b1111 << credits[1:0]);
+
+    always_ff @(posedge clk_i) begin
+      if (!up_i) begin
+        {far_limit_q, sent_q, spent_q, two_credits_o[c], one_credit_o[c]} <= '0;
+      end else begin
+        far_limit_q <= far_limit_d;
+        sent_q <= sent_d;
+        spent_q <= {spend_two_i[c], spend_i[c] && !spend_two_i[c]};
+        {two_credits_o[c], one_credit_o[c]} <=
+            spend_two_i[c] ? at_least[4:3] : spend_i[c] ? at_least[3:2] : at_least[2:1];
       end
     end
+
+    // Packets from before a restart may still be in the buffer, so the limit starts from the slots
+    // that are vacant then.
+    localparam int unsigned Depth = c < 2 ? BufferPackets : UrgentPackets;
+    typedef logic [$clog2(Depth+1)-1:0] slots_t;
+    slots_t vacant_q;
+    sequence_t limit_q;
+    logic arrived, freed;
+
+    assign arrived = arrived_i && arrived_channel_i == c;
+    assign freed = freed_i && freed_channel_i == c;
+    assign limits[c] = limit_q;
+
+    always_ff @(posedge clk_i) begin
+      automatic sequence_t limit = up_i ? limit_q : sequence_t'(vacant_q);
+      limit_q <= freed ? limit + 1'b1 : limit;
+      if (!rst_ni) vacant_q <= slots_t'(Depth);
+      else if (arrived != freed) vacant_q <= arrived ? vacant_q - 1'b1 : vacant_q + 1'b1;
+    end
   end
 
-  `WEFT_ASSERT(parent_has_a_credit, !parent_i || one_credit_o[parent_channel_i])
-  `WEFT_ASSERT(rider_has_a_credit, !rider_i || (rider_channel_i == parent_channel_i ?
-               two_credits_o[rider_channel_i] : one_credit_o[rider_channel_i]))
+  `WEFT_ASSERT(spends_only_credits, (spend_i & ~one_credit_o | spend_two_i & ~two_credits_o) == '0)
 endmodule

@@ -3,6 +3,9 @@
 /// Chooses what a lane sends next: the head of the queue whose turn it is, and with `stitch` a
 /// partner that shares its first flit. Either of the two may be the one that rides, so a request
 /// leaves on its own turn inside a response instead of draining before the response gets one.
+///
+/// Only what the next choice depends on is worked out in the cycle of this one: the queues that lose
+/// a packet and the credits spent. Which of the two rides is settled in the cycle after.
 module weft_scheduler
   import weft_wire_pkg::*;
   import weft_pkg::*;
@@ -21,9 +24,15 @@ module weft_scheduler
   input  queues_t   may_wait_i,      // Pooling would hold these, had they no partner.
   input  channels_t one_credit_i,
   input  channels_t two_credits_i,
-  output queue_t    parent_o,        // None when nothing starts.
-  output queue_t    rider_o,         // None without one; the parent's own queue for its twin.
-  output queues_t   held_o           // Could have gone now, but wait for a partner.
+  output queues_t   held_o,          // Could have gone now, but wait for a partner.
+  output queue_t    turn_o,          // None when nothing starts.
+  output queues_t   leaving_o,       // Queues that lose a packet. A piece does not leave yet.
+  output queues_t   two_leaving_o,
+  output channels_t spend_o,
+  output channels_t spend_two_o,
+  // The choice of the cycle before.
+  output queue_t    parent_o,        // None if nothing started.
+  output queue_t    rider_o          // None without one; the parent's own queue for its twin.
 );
   function automatic queues_t [NumQueues-1:0] partner_table();
     for (int unsigned t = 0; t < NumQueues; t++) begin
@@ -57,25 +66,28 @@ module weft_scheduler
     ready = '0;
     last_credit = '0;
     for (int c = 0; c < NumChannels; c++) begin
-      ready |= free_i && one_credit_i[c] ? heads[c] : '0;
+      ready |= one_credit_i[c] ? heads[c] : '0;
       last_credit |= two_credits_i[c] ? '0 : heads[c];
     end
     twins = two_i & SelfPairing & ~last_credit;
   end
 
-  function automatic queues_t partners_of(queue_t t);
-    return ready & OtherPartners[t] & ~(last_credit & heads[{urgent_i[t], Responses[t]}]);
-  endfunction
+  queues_t held;
 
   always_comb begin
-    held_o = ready & may_wait_i & Pairable & ~urgent_i & ~twins;
-    if (held_o != '0) begin
+    // What a request may pair with, and what a response may.
+    queues_t [1:0] others;
+    others = {ready & ~(last_credit & heads[1]), ready & ~(last_credit & heads[0])};
+    held = ready & may_wait_i & Pairable & ~urgent_i & ~twins;
+    if (held != '0) begin
       for (int t = 1; t <= NumTypes; t++) begin
-        if (held_o[t]) held_o[t] = partners_of(queue_t'(t)) == '0;
+        if ((others[Responses[t]] & OtherPartners[t]) != '0) held[t] = 1'b0;
       end
-      held_o = never_idle_i && held_o == ready ? '0 : held_o;
+      held = never_idle_i && held == ready ? '0 : held;
     end
   end
+
+  assign held_o = free_i ? held : '0;
 
   // When packing, a run of short packets would empty the packer, and a turn each would leave too
   // few for them. So one length is due at a time, unless that has kept the turn waiting.
@@ -83,63 +95,84 @@ module weft_scheduler
   logic [1:0] passes_q;  // Data packets packed since the last that went in its turn, up to 3.
   queues_t data, due;
 
-  assign data = ready & ~urgent_i & ~held_o;
+  assign data = ready & ~urgent_i & ~held;
   assign due = pack_i && passes_q != '1 ? data & (shorts_q[1] ? Long : ~Long) : '0;
 
   // The types of both classes share one round, so the arbiter's response channels stay idle.
-  logic start, in_turn;
-  queue_t turn;
-  channel_t channel;
-  queues_t unused_winner;
-
-  always_ff @(posedge clk_i) begin
-    if (!rst_ni) begin
-      {shorts_q, passes_q} <= '0;
-    end else if (pack_i && start) begin
-      shorts_q <= Long[turn] ? '0 : {shorts_q[0], 1'b1};
-      if (channel == '0) passes_q <= in_turn ? '0 : passes_q + 2'(passes_q != '1);
-    end
-  end
+  queues_t turn;
+  /* verilator lint_off UNUSEDSIGNAL */
+  channels_t chosen;
+  /* verilator lint_on UNUSEDSIGNAL */
+  logic in_turn, turn_is_long;
 
   weft_arbiter #(.N(NumQueues)) arbiter (
     .clk_i,
     .rst_ni,
+    .enable_i (free_i),
+    .waiting_i({queues_t'(0), valid_i & urgent_i, queues_t'(0), valid_i & ~urgent_i & ~held}),
     .able_i   ({queues_t'(0), ready & urgent_i, queues_t'(0), due != '0 ? due : data}),
-    .grant_o  (start),
-    .channel_o(channel),
-    .winner_o (unused_winner),
-    .index_o  (turn),
-    .waiting_i(valid_i & (channel == '0 ? ~urgent_i & ~held_o : urgent_i)),
+    .chosen_o (chosen),
+    .winner_o (turn),
+    .index_o  (turn_o),
     .in_turn_o(in_turn)
   );
 
+  assign turn_is_long = (turn & Long) != '0;
+
+  always_ff @(posedge clk_i) begin
+    if (!rst_ni) begin
+      {shorts_q, passes_q} <= '0;
+    end else if (pack_i && turn != '0) begin
+      shorts_q <= turn_is_long ? '0 : {shorts_q[0], 1'b1};
+      if (chosen[0]) passes_q <= in_turn ? '0 : passes_q + 2'(passes_q != '1);
+    end
+  end
+
+  function automatic channels_t channels_of(queues_t queues);
+    for (int c = 0; c < NumChannels; c++) channels_of[c] = (queues & heads[c]) != '0;
+  endfunction
+
+  queues_t partner, twin;  // One-hot, or zero.
+  channels_t turn_channel, partner_channel;
+
   always_comb begin
-    queues_t partners;
-    queue_t partner;
-    partners = '0;
-    partner = queue_t'(None);
-    parent_o = queue_t'(None);
-    rider_o = queue_t'(None);
-    if (start) begin
-      parent_o = turn;
-      if (stitch_i) partners = partners_of(turn);
-      if (partners != '0) begin
-        partners &= -partners;
-        partner = {|(partners & 16'hff00), |(partners & 16'hf0f0), |(partners & 16'hcccc),
-                   |(partners & 16'haaaa)};
-        rider_o = partner;
-        // A whole packet rides in a long one, never the reverse, which would need a piece.
-        if (Long[partner] && !Long[turn]) begin
-          parent_o = partner;
-          rider_o  = turn;
-        end
-      end else if (stitch_i && twins[turn]) begin
-        rider_o = turn;
+    queues_t partners, above;
+    {partners, above, partner, twin, turn_channel, partner_channel} = '0;
+    if (turn != '0) begin
+      turn_channel = channels_of(turn);
+      if (stitch_i) begin
+        for (int t = 1; t <= NumTypes; t++) partners[t] = (turn & OtherPartners[t]) != '0;
+        partners &= ready;
+        for (int c = 0; c < NumChannels; c++) if (turn_channel[c]) partners &= ~(last_credit & heads[c]);
+        above = partners << 1;
+        for (int b = 0; b < $bits(queue_t); b++) above |= above << (1 << b);
+        partner = partners & ~above;
+        partner_channel = channels_of(partner);
+        twin = partners == '0 ? turn & twins : '0;
       end
     end
   end
 
-  `WEFT_ASSERT(sends_only_what_is_ready,
-               ((queues_t'(1) << parent_o | queues_t'(1) << rider_o) & ~ready) <= queues_t'(1))
+  assign leaving_o = turn | partner & ~(turn_is_long ? Long : '0);
+  assign two_leaving_o = twin & ~Long;
+  assign spend_o = turn_channel | partner_channel;
+  assign spend_two_o = turn_channel & (twin != '0 ? '1 : partner_channel);
+
+  queue_t turn_q, partner_q;
+  logic twin_q, swap;
+
+  always_ff @(posedge clk_i) begin
+    turn_q <= rst_ni ? turn_o : '0;
+    partner_q <= !rst_ni ? '0 :
+        {|(partner & 16'hff00), |(partner & 16'hf0f0), |(partner & 16'hcccc), |(partner & 16'haaaa)};
+    twin_q <= twin != '0;
+  end
+
+  // A whole packet rides in a long one, never the reverse, which would need a piece.
+  assign swap = Long[partner_q] && !Long[turn_q];
+  assign parent_o = swap ? partner_q : turn_q;
+  assign rider_o = swap || twin_q ? turn_q : partner_q;
+
+  `WEFT_ASSERT(sends_only_what_is_ready, ((turn | partner) & ~ready) == '0)
   `WEFT_ASSERT(urgent_is_never_held, (held_o & urgent_i) == '0)
 endmodule

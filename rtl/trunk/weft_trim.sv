@@ -16,10 +16,11 @@ module weft_trim
     header = packet_i[0];
     cut_o = valid_i && queue_i == queue_t'(TrimmedResponse) && header.kind == ReadResponse;
     packet_o = packet_i;
-    if (cut_o) begin
-      header.kind = TrimmedResponse;
-      packet_o[0] = header;
-      for (int w = 1; w <= SectorWords; w++) packet_o[w] = packet_i[SectorWords*header.sector+w];
+    if (cut_o) header.kind = TrimmedResponse;
+    packet_o[0] = header;
+    packet_o[SectorWords:1] = '0;
+    for (int s = 0; s < 4; s++) begin
+      if ((cut_o ? header.sector : 2'd0) == 2'(s)) packet_o[SectorWords:1] |= packet_i[SectorWords*s+1+:SectorWords];
     end
   end
 endmodule

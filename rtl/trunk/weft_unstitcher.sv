@@ -22,6 +22,7 @@ module weft_unstitcher
   typedef logic [3:0] flits_t;
   localparam by_type_t LeadWords = lead_words_by_type(FlitWords);
   localparam by_type_t BodyFlits = body_flits_by_type(FlitWords);
+  localparam int PieceWords = HasPack ? FlitWords - 1 : piece_words(FlitWords);
 
   /* verilator lint_off UNUSEDSIGNAL */  // Framing needs only types and sizes.
   header_t parent;
@@ -92,7 +93,7 @@ module weft_unstitcher
       piece_pair_q <= marker.size[2:1];
       resume_q <= 1'b0;
     end else if (valid_i && left_q != '0) begin
-      if (resume_q) long_q[FlitWords-2:0] <= piece_q;
+      for (int w = 0; w < PieceWords; w++) if (resume_q) long_q[w] <= piece_q[w];
       for (int w = 0; w < FlitWords; w++) long_q[{pair_q+4'((w+1)/2), !w[0]}] <= body[w];
       resume_q <= 1'b0;
       left_q <= left_q - 1'b1;

@@ -41,7 +41,9 @@ module allocator_proof
     place_t place_q;
 
     for (genvar c = 0; c < NumChannels; c++) begin : g_channel
-      assign head_valid[i][c] = head_valid_i[i][c] && 32'(heads_i[i][c].port) < Outputs;
+      localparam room_t Places = places_of(c);
+      assign head_valid[i][c] =
+          head_valid_i[i][c] && 32'(heads_i[i][c].port) < Outputs && Places[heads_i[i][c].place];
       assign able[c] = head_valid[i][c] && room_i[output_t'(heads_i[i][c].port)][heads_i[i][c].place];
     end
 

@@ -16,7 +16,9 @@ module arbiter_proof
 );
   channel_t channel, channel_q;  // The chosen requester is `index_q` of `channel_q`.
   logic [$clog2(N)-1:0] index, index_q;
-  logic [N-1:0] winner, waiting;
+  logic [N-1:0] winner;
+  logic [NumChannels-1:0][N-1:0] waiting;
+  channels_t chosen;
   logic rst_ni, grant, able, waits, ours;
   logic [3:0] urgent_run_q;  // Urgent grants that passed data, since data last had one.
   logic [4:0] channel_passed_q;  // Grants to other channels while the chosen one stayed able.
@@ -27,13 +29,14 @@ module arbiter_proof
   assign able = able_i[channel_q][index_q];
   assign waits = able || waits_i;
   assign ours = grant && channel == channel_q;
-  assign waiting = able_i[channel] | N'(waits && channel == channel_q) << index_q;
+  assign grant = chosen != '0;
+  assign channel = {chosen[3] || chosen[2], chosen[3] || chosen[1]};
+  assign waiting = able_i | (NumChannels * N)'(waits) << N * channel_q + 32'(index_q);
   logic unused_in_turn;
 
   weft_arbiter #(.N(N)) arbiter (
-    .clk_i, .rst_ni, .able_i, .grant_o(grant), .channel_o(channel), .winner_o(winner),
-    .index_o(index), .waiting_i(waiting),
-    .in_turn_o(unused_in_turn)
+    .clk_i, .rst_ni, .enable_i(1'b1), .waiting_i(waiting), .able_i, .chosen_o(chosen),
+    .winner_o(winner), .index_o(index), .in_turn_o(unused_in_turn)
   );
 
   always_ff @(posedge clk_i) begin
@@ -51,6 +54,7 @@ module arbiter_proof
 
   `WEFT_ASSERT(grants_one_that_is_able,
                able_i == '0 ? !grant : grant && winner == N'(1) << index && able_i[channel][index])
+  `WEFT_ASSERT(chooses_one_channel, (chosen & chosen - 1'b1) == '0)
   `WEFT_ASSERT(data_go_after_8_urgent, urgent_run_q <= 8)
   `WEFT_ASSERT(no_channel_starves, channel_passed_q <= 17)
   `WEFT_ASSERT(no_requester_starves, 32'(passed_q) < N)

@@ -18,8 +18,8 @@ module interleave_proof
 );
   localparam logic [2:0] MostPassed = 3'd3;
 
-  queues_t valid, urgent, watched, turn, ahead, unused_held;
-  queue_t parent, unused_rider, kind_q;
+  queues_t valid, urgent, watched, turn, ahead;
+  queue_t parent, kind_q;
   logic [2:0] passed_q;
   logic rst_ni, has_turn, passed;
 
@@ -32,7 +32,8 @@ module interleave_proof
   weft_scheduler #(.FlitWords(FlitWords)) scheduler (
     .clk_i, .rst_ni, .stitch_i(1'b0), .pack_i(1'b1), .never_idle_i(1'b0), .free_i, .valid_i(valid),
     .urgent_i(urgent), .two_i('0), .may_wait_i('0), .one_credit_i, .two_credits_i('0),
-    .parent_o(parent), .rider_o(unused_rider), .held_o(unused_held)
+    .held_o(), .turn_o(parent), .leaving_o(), .two_leaving_o(), .spend_o(), .spend_two_o(),
+    .parent_o(), .rider_o()
   );
 
   assign turn = scheduler.arbiter.turn_q[0];

@@ -23,6 +23,7 @@ module lane_credits_proof
   input channel_t announce_channel_i,
   input logic     deliver_i
 );
+  channels_t parent_spends, rider_spends;
   channels_t one, two, any_flying, any_stored, unused_one, unused_two;
   sequence_t limit, wire_limit_q, unused_limit;
   channel_t wire_channel_q;
@@ -33,9 +34,11 @@ module lane_credits_proof
   // As in weft_link_state, the link is down in reset and for a cycle after it.
   always_ff @(posedge clk_i) started_q <= rst_ni;
   assign up = rst_ni && started_q && up_i;
-  assign parent = parent_i && one[parent_channel_i];
+  assign parent = up && parent_i && one[parent_channel_i];
   assign rider = parent && rider_i &&
       (rider_channel_i == parent_channel_i ? two[rider_channel_i] : one[rider_channel_i]);
+  assign parent_spends = channels_t'(parent) << parent_channel_i;
+  assign rider_spends = channels_t'(rider) << rider_channel_i;
   assign arrive = up && arrive_i && any_flying[arrive_channel_i];
   assign free = free_i && any_stored[free_channel_i];
   assign deliver = wire_valid_q && deliver_i;
@@ -48,7 +51,7 @@ module lane_credits_proof
   weft_lane_credits #(.BufferPackets(BufferPackets), .UrgentPackets(UrgentPackets)) sender (
     .clk_i, .rst_ni, .up_i(up),
     .far_limit_valid_i(deliver), .far_limit_channel_i(wire_channel_q), .far_limit_i(wire_limit_q),
-    .parent_i(parent), .parent_channel_i, .rider_i(rider), .rider_channel_i,
+    .spend_i(parent_spends | rider_spends), .spend_two_i(parent_spends & rider_spends),
     .one_credit_o(one), .two_credits_o(two),
     .arrived_i(1'b0), .arrived_channel_i('0), .freed_i(1'b0), .freed_channel_i('0),
     .limit_channel_i('0), .limit_o(unused_limit)
@@ -57,7 +60,7 @@ module lane_credits_proof
   weft_lane_credits #(.BufferPackets(BufferPackets), .UrgentPackets(UrgentPackets)) receiver (
     .clk_i, .rst_ni, .up_i(up),
     .far_limit_valid_i(1'b0), .far_limit_channel_i('0), .far_limit_i('0),
-    .parent_i(1'b0), .parent_channel_i('0), .rider_i(1'b0), .rider_channel_i('0),
+    .spend_i('0), .spend_two_i('0),
     .one_credit_o(unused_one), .two_credits_o(unused_two),
     .arrived_i(arrive), .arrived_channel_i(arrive_channel_i),
     .freed_i(free), .freed_channel_i(free_channel_i),
@@ -90,17 +93,19 @@ module lane_credits_proof
 
     `WEFT_ASSERT(credits_are_conserved,
                  9'(credits_q) + 9'(flying_q) + 9'(stored_q) + 9'(untold_q) == 9'(Depth))
-    `WEFT_ASSERT(shows_its_credits, !up || {one[c], two[c]} == {credits_q > 0, credits_q > 1})
+    `WEFT_ASSERT(shows_its_credits, {one[c], two[c]} == {credits_q > 0, credits_q > 1})
     `WEFT_COVER(recovers_from_a_lost_limit, lost_q && sent == 2)
     `WEFT_COVER(restarts_with_a_packet_stored, started_q && !up && stored_q != '0)
 
     // These tie the modules' running totals to the counts above, which makes the proof inductive.
     `WEFT_ASSERT(lemma_start, started_q || {credits_q, flying_q, stored_q, wire_valid_q} == '0)
-    `WEFT_ASSERT(lemma_credits, sender.far_limit_q[c] - sender.sent_q[c] == credits_q)
-    `WEFT_ASSERT(lemma_stored, receiver.arrived_q[c] - receiver.freed_q[c] == stored_q)
-    `WEFT_ASSERT(lemma_untold, !started_q ||
-                 Depth + receiver.freed_q[c] - receiver.origin_q[c] - sender.far_limit_q[c] == untold_q)
-    `WEFT_ASSERT(lemma_told,
-                 !on_wire || told_q <= untold_q && wire_limit_q - sender.far_limit_q[c] == told_q)
+    sequence_t far_limit;
+    assign far_limit = sender.g_channel[c].far_limit_q;
+
+    `WEFT_ASSERT(lemma_credits,
+                 far_limit - sender.g_channel[c].sent_q - 7'(sender.g_channel[c].spent_q) == credits_q)
+    `WEFT_ASSERT(lemma_stored, Depth - 7'(receiver.g_channel[c].vacant_q) == stored_q)
+    `WEFT_ASSERT(lemma_untold, !started_q || receiver.g_channel[c].limit_q - far_limit == untold_q)
+    `WEFT_ASSERT(lemma_told, !on_wire || told_q <= untold_q && wire_limit_q - far_limit == told_q)
   end
 endmodule

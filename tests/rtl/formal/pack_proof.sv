@@ -28,10 +28,10 @@ module pack_proof
   /* verilator lint_on UNUSEDSIGNAL */
   packet_t packet_q;
   word_t [FlitWords-1:0] flit;
-  queue_t parent, take;
+  queue_t parent, parent_q, take;
   number_t under_way_q, count, place;
   logic rst_ni, packing, free, empty, flit_valid, restored_valid;
-  logic unused_issue, unused_take_rider, unused_data;
+  logic unused_data;
 
   first_reset reset (.clk_i, .rst_no(rst_ni));
 
@@ -39,8 +39,8 @@ module pack_proof
 
   weft_framer #(.FlitWords(FlitWords)) framer (
     .clk_i, .rst_ni, .up_i(1'b1), .pack_i, .waiting_i(1'b1), .packing_o(packing), .space_i,
-    .free_o(free), .empty_o(empty), .parent_i(parent), .rider_i(queue_t'(None)),
-    .issue_o(unused_issue), .take_o(take), .take_rider_o(unused_take_rider), .packet_i(packet_q),
+    .free_o(free), .empty_o(empty), .start_i(parent), .issue_o(), .parent_i(parent_q),
+    .rider_i(queue_t'(None)), .piece_leaving_o(), .take_o(take), .take_rider_o(), .packet_i(packet_q),
     .rider_lead_i('0), .valid_o(flit_valid), .flit_o(flit)
   );
 
@@ -51,7 +51,7 @@ module pack_proof
   // The followed packet has type `kind_q`, and `value_q` in bit Bit of word `word_q`.
   queue_t kind_q;
   logic [4:0] word_q;
-  logic value_q, picked_q, after_another_q, pick, arrives;
+  logic value_q, picked_q, after_another_q, picked_loose_q, pick, arrives;
   logic [$clog2(Credits+3)-1:0] quiet_q;
 
   assign pick = pick_i && !picked_q && parent == kind_q && 8'(word_q) < PacketWords[5'(kind_q)];
@@ -64,6 +64,8 @@ module pack_proof
 
   always_ff @(posedge clk_i) begin
     if (!rst_ni) {kind_q, word_q, value_q} <= {kind_i == '0 ? 4'd1 : kind_i, word_i, value_i};
+    parent_q <= rst_ni ? parent : '0;
+    picked_loose_q <= rst_ni && pick && !packing;
     picked_q <= rst_ni && (picked_q || pick);
     after_another_q <= rst_ni && (after_another_q || pick && packing && !empty);
     under_way_q <= !rst_ni ? '0 : under_way_q + number_t'(parent != '0) - number_t'(restored_valid);
@@ -72,7 +74,9 @@ module pack_proof
     if (take != '0) begin
       packet_q <= packet_i;
       packet_q[0][4:0] <= 5'(take);
-      for (int w = 0; w < RequestWords; w++) if (pick && word_q == 5'(w)) packet_q[w][Bit] <= value_q;
+      for (int w = 0; w < RequestWords; w++) begin
+        if ((packing ? pick : picked_loose_q) && word_q == 5'(w)) packet_q[w][Bit] <= value_q;
+      end
     end
   end
 

@@ -20,8 +20,8 @@ module pool_proof
   input channels_t  one_credit_i,
   input channels_t  two_credits_i
 );
-  queues_t valid, open, held;
-  queue_t parent, rider;
+  queues_t valid, open, held, leaving;
+  queue_t parent;
   logic rst_ni;
 
   first_reset reset (.clk_i, .rst_no(rst_ni));
@@ -33,7 +33,8 @@ module pool_proof
   weft_scheduler #(.FlitWords(FlitWords)) scheduler (
     .clk_i, .rst_ni, .stitch_i(1'b1), .free_i, .valid_i(valid), .urgent_i, .two_i(two_i & valid),
     .may_wait_i(open & allowed_i), .one_credit_i, .two_credits_i(two_credits_i & one_credit_i),
-    .pack_i(1'b0), .never_idle_i, .parent_o(parent), .rider_o(rider), .held_o(held)
+    .pack_i(1'b0), .never_idle_i, .held_o(held), .turn_o(parent), .leaving_o(leaving),
+    .two_leaving_o(), .spend_o(), .spend_two_o(), .parent_o(), .rider_o()
   );
 
   `WEFT_ASSERT(never_holds_an_urgent_head, (held & urgent_i) == '0)
@@ -59,5 +60,5 @@ module pool_proof
   always_ff @(posedge clk_i) held_q <= rst_ni ? {held_q[1:0], held[queue_t'(ReadResponse)]} : '0;
 
   `WEFT_COVER(held_and_then_sent_alone, held_q == '1 && parent == queue_t'(ReadResponse) &&
-              allowed_i == '1 && urgent_i == '0 && rider == '0)
+              allowed_i == '1 && urgent_i == '0 && two_i == '0 && leaving == queues_t'(1) << parent)
 endmodule

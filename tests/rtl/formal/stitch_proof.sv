@@ -34,9 +34,9 @@ module stitch_proof
   packet_t packet_q;
   word_t [FlitWords-2:0] lead_q;
   word_t [FlitWords-1:0] flit;
-  queue_t parent, rider, take;
+  queue_t parent, rider, parent_q, rider_q, take;
   number_t under_way_q, count, place;
-  logic rst_ni, idle, empty, flit_valid, restored_valid, unused_issue, unused_take_rider, unused_data;
+  logic rst_ni, idle, empty, flit_valid, restored_valid, unused_data;
 
   first_reset reset (.clk_i, .rst_no(rst_ni));
 
@@ -45,9 +45,9 @@ module stitch_proof
       rider_i : '0;
 
   weft_stitcher #(.FlitWords(FlitWords)) stitcher (
-    .clk_i, .rst_ni, .space_i, .idle_o(idle), .empty_o(empty), .parent_i(parent), .rider_i(rider),
-    .marker_i(None), .issue_o(unused_issue), .take_o(take), .take_rider_o(unused_take_rider), .packet_i(packet_q),
-    .rider_lead_i(lead_q), .valid_o(flit_valid), .flit_o(flit)
+    .clk_i, .rst_ni, .space_i, .idle_o(idle), .empty_o(empty), .start_i(parent != '0), .marker_i(None),
+    .issue_o(), .parent_i(parent_q), .rider_i(rider_q), .piece_leaving_o(), .take_o(take),
+    .take_rider_o(), .packet_i(packet_q), .rider_lead_i(lead_q), .valid_o(flit_valid), .flit_o(flit)
   );
 
   weft_unstitcher #(.FlitWords(FlitWords), .HasPack(1'b0), .Credits(Credits)) unstitcher (
@@ -58,6 +58,7 @@ module stitch_proof
   queue_t kind_q;
   logic [4:0] word_q;
   logic value_q, picked_q, piece_q, may_pick, pick_parent, pick_rider, arrives;
+  logic picked_parent_q, picked_rider_q;
 
   assign may_pick = !picked_q && 8'(word_q) < PacketWords[5'(kind_q)];
   assign pick_parent = may_pick && parent == kind_q && pick_parent_i;
@@ -67,7 +68,9 @@ module stitch_proof
   always_ff @(posedge clk_i) begin
     if (!rst_ni) {kind_q, word_q, value_q} <= {kind_i == '0 ? 4'd1 : kind_i, word_i, value_i};
     picked_q <= rst_ni && (picked_q || pick_parent || pick_rider);
-    piece_q <= rst_ni && (take == '0 ? piece_q : pick_rider && Long[rider]);
+    {parent_q, rider_q, picked_parent_q, picked_rider_q} <=
+        rst_ni ? {parent, rider, pick_parent, pick_rider} : '0;
+    piece_q <= rst_ni && (take == '0 ? piece_q : picked_rider_q && Long[rider_q]);
   end
 
   follower #(.Depth(Credits)) packets (
@@ -82,12 +85,12 @@ module stitch_proof
       packet_q <= packet_i;
       packet_q[0][4:0] <= 5'(take);
       for (int w = 0; w < RequestWords; w++) begin
-        if ((pick_parent || piece_q) && word_q == 5'(w)) packet_q[w][Bit] <= value_q;
+        if ((picked_parent_q || piece_q) && word_q == 5'(w)) packet_q[w][Bit] <= value_q;
       end
     end
     lead_q <= lead_i;
-    lead_q[0][4:0] <= 5'(rider);
-    for (int w = 0; w < FlitWords - 1; w++) if (pick_rider && word_q == 5'(w)) lead_q[w][Bit] <= value_q;
+    lead_q[0][4:0] <= 5'(rider_q);
+    for (int w = 0; w < FlitWords - 1; w++) if (picked_rider_q && word_q == 5'(w)) lead_q[w][Bit] <= value_q;
   end
 
   logic [$clog2(DrainCycles+1)-1:0] quiet_q;
