@@ -13,7 +13,8 @@ module weft_ram #(
   input  logic [AddressBits-1:0] read_address_i,
   output logic [Width-1:0]       read_data_o
 );
-  logic [Width-1:0] entries_q[Depth];
+  // Without the attribute, Yosys puts a bypass as wide as the memory beside each block RAM.
+  (* no_rw_check *) logic [Width-1:0] entries_q[Depth];
 
   always_ff @(posedge clk_i) begin
     if (read_i) read_data_o <= entries_q[read_address_i];

@@ -32,6 +32,16 @@ module weft_input
   localparam int unsigned Slots = 2 * (BufferPackets + UrgentPackets);
   typedef logic [$clog2(Slots)-1:0] slot_t;
 
+  localparam slot_t First[NumChannels] = '{
+    '0, slot_t'(BufferPackets), slot_t'(2 * BufferPackets), slot_t'(Slots - UrgentPackets)
+  };
+  localparam slot_t Last[NumChannels] = '{
+    slot_t'(BufferPackets - 1), slot_t'(2 * BufferPackets - 1), slot_t'(Slots - UrgentPackets - 1),
+    slot_t'(Slots - 1)
+  };
+
+  localparam channels_t Used = {{2{HasUrgent}}, 2'b11};
+
   // Of a target, only the bits that this input can set are kept.
   localparam int unsigned PortBits = $clog2(Gpus * Ports + Trunks * Lanes + 1);
   localparam int unsigned QueueBits = FromTrunk ? 1 : $bits(queue_t);
@@ -43,12 +53,19 @@ module weft_input
   /* verilator lint_off UNUSEDSIGNAL */
   target_t target;
   /* verilator lint_on UNUSEDSIGNAL */
-  kept_t kept, next_kept;
+  kept_t kept, next_kept, kept_q[NumChannels];
+  channels_t valid_q;
   channel_t marked_channel;
-  slot_t head[NumChannels], second[NumChannels], tail[NumChannels];
+  slot_t head_q[NumChannels], tail_q[NumChannels], next;
 
   assign push_channel_o = marked_channel & {HasUrgent, 1'b1};
   assign kept = {PortBits'(target.port), QueueBits'(target.place.queue_id)};
+  assign head_valid_o = valid_q & Used;
+  always_comb begin
+    for (int c = 0; c < NumChannels; c++) begin
+      heads_o[c] = {port_t'(kept_q[c].port), c[1], queue_t'(kept_q[c].queue_id)};
+    end
+  end
 
   weft_route #(
     .Gpus(Gpus), .Ports(Ports), .Trunks(Trunks), .Lanes(Lanes), .FromTrunk(FromTrunk)
@@ -64,56 +81,56 @@ module weft_input
   weft_ram #(.Width($bits(packet_t)), .Depth(Slots)) packets (
     .clk_i,
     .write_i        (push_i),
-    .write_address_i(tail[push_channel_o]),
+    .write_address_i(tail_q[push_channel_o]),
     .write_data_i   (packet_i),
     .read_i         (pop_i),
-    .read_address_i (head[pop_channel_i]),
+    .read_address_i (head_q[pop_channel_i]),
     .read_data_o    (packet_o)
   );
 
   weft_register_file #(.Width($bits(kept_t)), .Depth(Slots)) targets (
     .clk_i,
     .write_i        (push_i),
-    .write_address_i(tail[push_channel_o]),
+    .write_address_i(tail_q[push_channel_o]),
     .write_data_i   (kept),
-    .read_address_i (second[pop_channel_i]),
+    .read_address_i (next),
     .read_data_o    (next_kept)
   );
 
-  for (genvar c = 0; c < NumChannels; c++) begin : g_channel
-    localparam bit Urgent = c >= 2;
-    localparam int unsigned Depth = Urgent ? UrgentPackets : BufferPackets;
-    localparam slot_t First = slot_t'((Urgent ? 2 * BufferPackets : 0) + c % 2 * Depth);
-    typedef logic [(Depth > 1 ? $clog2(Depth) : 1)-1:0] offset_t;
-    localparam offset_t Last = offset_t'(Depth - 1);
+  function automatic slot_t after(slot_t slot, channel_t channel);
+    return slot == Last[channel] ? First[channel] : slot + 1'b1;
+  endfunction
 
-    offset_t head_q, tail_q, next;
-    kept_t kept_q;
-    logic valid_q, pushed, popped, more;
+  assign next = after(head_q[pop_channel_i], pop_channel_i);
 
-    assign pushed = push_i && push_channel_o == c;
-    assign popped = pop_i && pop_channel_i == c;
-    assign next = head_q == Last ? '0 : head_q + 1'b1;
-    assign more = valid_q && next != tail_q;
-    assign head[c] = First + slot_t'(head_q);
-    assign second[c] = First + slot_t'(next);
-    assign tail[c] = First + slot_t'(tail_q);
-    assign head_valid_o[c] = valid_q && (HasUrgent || !Urgent);
-    assign heads_o[c] = {port_t'(kept_q.port), Urgent, queue_t'(kept_q.queue_id)};
-
-    always_ff @(posedge clk_i) begin
-      if (popped || !valid_q) kept_q <= more ? next_kept : kept;
-      if (!rst_ni) begin
-        {valid_q, head_q, tail_q} <= '0;
-      end else begin
-        valid_q <= pushed || (popped ? more : valid_q);
-        if (popped) head_q <= next;
-        if (pushed) tail_q <= tail_q == Last ? '0 : tail_q + 1'b1;
+  always_ff @(posedge clk_i) begin
+    if (!rst_ni) begin
+      valid_q <= '0;
+      head_q <= First;
+      tail_q <= First;
+    end else if (push_i || pop_i) begin
+      automatic channels_t valid = head_valid_o;
+      automatic slot_t free = after(tail_q[push_channel_o], push_channel_o);
+      for (int c = 0; c < NumChannels; c++) begin
+        // The high bits that a channel's slots share need no flops.
+        automatic slot_t shared = '1 << $clog2((32'(First[c]) ^ 32'(Last[c])) + 1);
+        if (pop_i && pop_channel_i == channel_t'(c)) begin
+          head_q[c] <= next & ~shared | First[c] & shared;
+          kept_q[c] <= next_kept;
+          valid[c] = next != tail_q[pop_channel_i];
+        end
+        if (push_i && push_channel_o == channel_t'(c)) begin
+          tail_q[c] <= free & ~shared | First[c] & shared;
+          if (!valid[c]) kept_q[c] <= kept;
+          valid[c] = 1'b1;
+        end
       end
+      valid_q <= valid;
     end
-
-    `WEFT_ASSERT(no_overflow, !(pushed && valid_q && head_q == tail_q))
   end
 
+  logic wrapped;
+  assign wrapped = head_q[push_channel_o] == tail_q[push_channel_o];
+  `WEFT_ASSERT(no_overflow, !(push_i && head_valid_o[push_channel_o] && wrapped))
   `WEFT_ASSERT(no_underflow, !pop_i || head_valid_o[pop_channel_i])
 endmodule
