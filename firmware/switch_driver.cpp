@@ -1,11 +1,10 @@
 #include "weft/firmware/switch_driver.h"
 
+#include "accesses.h"
 #include "weft/wire/layout.h"
 
 namespace weft::firmware {
 namespace {
-
-constexpr std::uint32_t kRegisterBytes = 4;
 
 constexpr std::uint32_t possible_urgent_types() {
   std::uint32_t types = 0;
@@ -17,34 +16,35 @@ constexpr std::uint32_t possible_urgent_types() {
 
 constexpr std::uint32_t flag(regs::Field field, bool on) { return field.make(on ? 1 : 0); }
 
-/// A run of accesses that stops at the first failure and remembers it.
-class Accesses {
- public:
-  explicit Accesses(RegisterBus& bus) : bus_(bus) {}
+constexpr std::uint32_t craft_of(const Policy& policy) {
+  return flag(regs::craft::kStitch, policy.stitch) | flag(regs::craft::kPool, policy.pool) |
+         flag(regs::craft::kTrim, policy.trim) | flag(regs::craft::kSequencing, policy.sequence) |
+         flag(regs::craft::kPack, policy.pack) | flag(regs::craft::kAdapt, policy.adapt) |
+         flag(regs::craft::kUrgent, policy.urgent);
+}
 
-  std::uint32_t read(std::uint32_t address) {
-    std::uint32_t value = 0;
-    if (ok()) status_ = bus_.read(address, value);
-    return value;
-  }
-  void write(std::uint32_t address, std::uint32_t value) {
-    if (ok()) status_ = bus_.write(address, value);
-  }
-
-  [[nodiscard]] bool ok() const { return status_ == Status::kOk; }
-  [[nodiscard]] Status status() const { return status_; }
-
- private:
-  RegisterBus& bus_;
-  Status status_ = Status::kOk;
-};
+constexpr std::uint32_t route_by(unsigned link) {
+  return regs::route::kLink.make(link) | regs::route::kEnable.make(1);
+}
 
 }  // namespace
+
+Policy Policy::with(unsigned craft) {
+  const auto has = [craft](regs::Field field) { return field.get(craft) != 0; };
+  return {.stitch = has(regs::craft::kStitch),
+          .pool = has(regs::craft::kPool),
+          .trim = has(regs::craft::kTrim),
+          .sequence = has(regs::craft::kSequencing),
+          .pack = has(regs::craft::kPack),
+          .adapt = has(regs::craft::kAdapt),
+          .urgent = has(regs::craft::kUrgent)};
+}
 
 Status SwitchDriver::identify() {
   identity_ = {};
   Accesses bus(bus_);
   const std::uint32_t magic = bus.read(regs::identity::kAddress);
+  if (bus.ok() && magic == ~0U) return Status::kAllOnes;
   if (bus.ok() && magic != regs::identity::kMagic.reset) return Status::kNotASwitch;
   const std::uint32_t major = regs::version::kMajor.get(bus.read(regs::version::kAddress));
   if (bus.ok() && major != regs::version::kMajor.reset) return Status::kWrongVersion;
@@ -62,35 +62,38 @@ Status SwitchDriver::identify() {
 Status SwitchDriver::set_routes(unsigned cluster) {
   if (!identified()) return Status::kNotIdentified;
   if (cluster >= identity_.clusters) return Status::kNoSuchCluster;
-  Accesses bus(bus_);
-  for (unsigned gpu = 0; gpu < regs::route::kCount; ++gpu) {
-    const unsigned home = gpu / identity_.gpus;
-    const unsigned trunk = home < cluster ? home : home - 1;
-    const unsigned link = home == cluster ? gpu % identity_.gpus : identity_.gpus + trunk;
-    const std::uint32_t route = regs::route::kLink.make(link) | regs::route::kEnable.make(1);
-    bus.write(regs::route::kAddress + (kRegisterBytes * gpu),
-              home < identity_.clusters ? route : 0);
+  std::array<std::uint32_t, regs::route::kCount> routes{};
+  for (unsigned gpu = 0; gpu < identity_.clusters * identity_.gpus && gpu < routes.size(); ++gpu) {
+    routes[gpu] = route_by(identity_.usual_link(cluster, gpu));
   }
-  return bus.status();
+  return bus_.write_block(regs::route::kAddress, routes);
 }
 
-Status SwitchDriver::set_policy(const Policy& policy) {
+Status SwitchDriver::set_route(unsigned gpu, unsigned link) {
   if (!identified()) return Status::kNotIdentified;
-  const std::uint32_t craft =
-      flag(regs::craft::kStitch, policy.stitch) | flag(regs::craft::kPool, policy.pool) |
-      flag(regs::craft::kTrim, policy.trim) | flag(regs::craft::kSequencing, policy.sequence) |
-      flag(regs::craft::kPack, policy.pack) | flag(regs::craft::kAdapt, policy.adapt) |
-      flag(regs::craft::kUrgent, policy.urgent);
-  if ((craft & ~identity_.mechanisms) != 0) return Status::kNoSuchMechanism;
+  const unsigned links = identity_.gpus + identity_.clusters - 1;
+  if (gpu >= regs::route::kCount || (link >= links && link != kNoLink)) return Status::kNoSuchRoute;
+  return bus_.write(regs::route::kAddress + (kRegisterBytes * gpu),
+                    link == kNoLink ? 0 : route_by(link));
+}
+
+Status SwitchDriver::check(const Policy& policy) const {
+  if (!identified()) return Status::kNotIdentified;
+  if ((craft_of(policy) & ~identity_.mechanisms) != 0) return Status::kNoSuchMechanism;
   if (policy.window_cycles > regs::pool::kWindowCycles.max()) return Status::kWindowTooLong;
   if (((policy.urgent_types | policy.sync_types) & ~possible_urgent_types()) != 0) {
     return Status::kTypeCannotBeUrgent;
   }
+  return Status::kOk;
+}
+
+Status SwitchDriver::set_policy(const Policy& policy) {
+  WEFT_TRY(check(policy));
   Accesses bus(bus_);
   bus.write(regs::pool::kAddress, regs::pool::kWindowCycles.make(policy.window_cycles));
   bus.write(regs::urgent::kAddress, regs::urgent::kTypes.make(policy.urgent_types) |
                                         regs::urgent::kSyncTypes.make(policy.sync_types));
-  bus.write(regs::craft::kAddress, craft);
+  bus.write(regs::craft::kAddress, craft_of(policy));
   return bus.status();
 }
 
@@ -101,6 +104,13 @@ Status SwitchDriver::start_trunks(unsigned timeout_cycles) {
   }
   return bus_.write(regs::trunk::kAddress, regs::trunk::kTimeoutCycles.make(timeout_cycles) |
                                                regs::trunk::kEnable.make(1));
+}
+
+Status SwitchDriver::stop_trunks() {
+  if (!identified()) return Status::kNotIdentified;
+  Accesses bus(bus_);
+  bus.write(regs::trunk::kAddress, bus.read(regs::trunk::kAddress) & ~regs::trunk::kEnable.make(1));
+  return bus.status();
 }
 
 Status SwitchDriver::wait_for_trunks(unsigned polls) {
@@ -130,6 +140,18 @@ Status SwitchDriver::read_counter(unsigned port, regs::Counter counter, std::uin
   return bus.status();
 }
 
+Status SwitchDriver::read_lanes(regs::Counter counter, std::uint64_t& sum) {
+  if (!identified()) return Status::kNotIdentified;
+  std::uint64_t total = 0;
+  for (unsigned lane = identity_.first_lane(); lane < identity_.drop_sink(); ++lane) {
+    std::uint64_t value = 0;
+    WEFT_TRY(read_counter(lane, counter, value));
+    total += value;
+  }
+  sum = total;
+  return Status::kOk;
+}
+
 Status SwitchDriver::read_totals(Totals& totals) {
   if (!identified()) return Status::kNotIdentified;
   Totals sums;
@@ -139,8 +161,7 @@ Status SwitchDriver::read_totals(Totals& totals) {
                                   : regs::kNumCounters;
     for (unsigned index = 0; index < counters; ++index) {
       std::uint64_t value = 0;
-      const Status status = read_counter(port, static_cast<regs::Counter>(index), value);
-      if (status != Status::kOk) return status;
+      WEFT_TRY(read_counter(port, static_cast<regs::Counter>(index), value));
       sums.counts[index] += value;
     }
   }

@@ -14,6 +14,7 @@ module weft_switch
   parameter  int unsigned BufferPackets = 64,    // Each data channel of each input: 1 to 127
   parameter  int unsigned UrgentPackets = 16,    // Each urgent channel: 1 to 127
   parameter  int unsigned ReplayFlits   = 96,    // 2 to 127
+  parameter  int unsigned GpuPackets    = 0,     // Each channel of a GPU's port; 0 for as above
   parameter  bit          HasStitch     = 1'b1,
   parameter  bit          HasPool       = 1'b1,
   parameter  bit          HasTrim       = 1'b1,
@@ -167,7 +168,8 @@ module weft_switch
   for (genvar p = 0; p < NumPorts; p++) begin : g_port
     weft_gpu_port #(
       .Gpus(Gpus), .Ports(Ports), .Trunks(Trunks), .Lanes(Lanes),
-      .BufferPackets(BufferPackets), .UrgentPackets(UrgentPackets), .HasUrgent(HasUrgentChannels)
+      .BufferPackets(BufferPackets), .UrgentPackets(UrgentPackets), .GpuPackets(GpuPackets),
+      .HasUrgent(HasUrgentChannels)
     ) port (
       .clk_i,
       .rst_ni,

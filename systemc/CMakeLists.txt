@@ -31,7 +31,7 @@ file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/weft)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/rtl ${PROJECT_BINARY_DIR}/share/weft/rtl SYMBOLIC)
 file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/rtl ${PROJECT_BINARY_DIR}/share/weft/verilator SYMBOLIC)
 
-foreach(part gpu backend flow)
+foreach(part board gpu backend flow)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${part}/CMakeLists.txt)
     add_subdirectory(${part})
   endif()

@@ -6,9 +6,10 @@ add_subdirectory(isolation)
 # What the `weft` command and the modules that it loads agree on.
 add_library(weft_testbench INTERFACE)
 target_include_directories(weft_testbench INTERFACE include input/include)
-target_link_libraries(weft_testbench INTERFACE weft_system)
+target_link_libraries(weft_testbench INTERFACE weft_firmware weft_system)
 
 add_subdirectory(bench)
+add_subdirectory(board)
 add_subdirectory(command)
 add_subdirectory(workloads)
 

@@ -24,8 +24,8 @@ set(gpu_rings --set transport=ibgda --set ibgda.doorbell=gpu)
 set(cpu_rings --set transport=ibgda --set ibgda.doorbell=cpu)
 set(proxy --set transport=proxy)
 
-foreach(folder runtime/system rtl rtl/formal firmware device runtime ring collectives systemc
-    compat testbench)
+foreach(folder runtime/system rtl rtl/formal rtl/netlist firmware device runtime ring
+    collectives systemc compat testbench)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder})
   endif()

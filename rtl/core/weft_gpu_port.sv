@@ -9,6 +9,7 @@ module weft_gpu_port
   parameter int unsigned Lanes         = 1,
   parameter int unsigned BufferPackets = 64,
   parameter int unsigned UrgentPackets = 16,
+  parameter int unsigned GpuPackets    = 0,  // The GPU's slots in a channel; 0 for as many as here.
   parameter bit          HasUrgent     = 1'b1
 ) (
   input  logic                      clk_i,
@@ -60,7 +61,10 @@ module weft_gpu_port
     .packet_o
   );
 
-  weft_port_credits #(.BufferPackets(BufferPackets), .UrgentPackets(UrgentPackets)) credits (
+  weft_port_credits #(
+    .BufferPackets(GpuPackets != 0 ? GpuPackets : BufferPackets),
+    .UrgentPackets(GpuPackets != 0 ? GpuPackets : UrgentPackets)
+  ) credits (
     .clk_i,
     .rst_ni,
     .spend_i (channels_t'(granted_i) << granted_channel_i),

@@ -1,6 +1,6 @@
 `include "weft_assert.svh"
 
-/// Counts the free slots of a GPU's receive buffers, which are as deep as the switch's.
+/// Counts the free slots of the buffers at the other end of a port.
 /// `spend_i` comes a cycle after the grant, so `room_o` already leaves that packet's slot out.
 module weft_port_credits
   import weft_pkg::*;

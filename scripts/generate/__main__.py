@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from . import packets, registers
+from . import core, packets, registers
 from .text import replace_block
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -20,17 +20,22 @@ def page(path: str, blocks: dict[str, str]) -> str:
 def outputs() -> dict[str, str]:
     layout = packets.Layout(ROOT)
     register_map = registers.RegisterMap(ROOT)
+    board, tester = (registers.RegisterMap(ROOT, unit) for unit in ("board", "tester"))
     pages = {
+        "docs/fpga.md": registers.markdown(board) | registers.markdown(tester),
         "docs/wire-format.md": packets.markdown(layout),
         "docs/registers.md": registers.markdown(register_map),
     }
-    return {
+    files = {
+        "rtl/weft.core": core.fusesoc(ROOT),
         "rtl/generated/weft_wire_pkg.sv": packets.systemverilog(layout),
-        "rtl/generated/weft_regs_pkg.sv": registers.package(register_map),
-        "rtl/generated/weft_regs.sv": registers.block(register_map),
         "rtl/include/weft/wire/layout.h": packets.cpp(layout),
-        "rtl/include/weft/regs/map.h": registers.cpp(register_map),
-    } | {path: page(path, blocks) for path, blocks in pages.items()}
+    }
+    for each in (register_map, board, tester):
+        files[f"rtl/generated/{each.module}_pkg.sv"] = registers.package(each)
+        files[f"rtl/generated/{each.module}.sv"] = registers.block(each)
+        files[f"rtl/include/weft/regs/{each.unit or 'map'}.h"] = registers.cpp(each)
+    return files | {path: page(path, blocks) for path, blocks in pages.items()}
 
 
 def main() -> int:

@@ -12,8 +12,6 @@ from systemrdl.node import FieldNode, RegNode
 
 from .text import banner, bit_range, camel, join, logic, table
 
-SOURCE = "rtl/spec/registers.rdl"
-
 
 @dataclass(frozen=True)
 class Field:
@@ -44,9 +42,14 @@ class Register:
 
 
 class RegisterMap:
-    def __init__(self, root: Path) -> None:
+    """The switch's map, or that of another `unit`, whose name then goes into all that is written."""
+
+    def __init__(self, root: Path, unit: str = "") -> None:
+        self.unit = unit
+        self.source = f"rtl/spec/{unit or 'registers'}.rdl"
+        self.module = f"weft_{unit}_regs" if unit else "weft_regs"
         compiler = RDLCompiler()
-        compiler.compile_file(str(root / SOURCE))
+        compiler.compile_file(str(root / self.source))
         top = compiler.elaborate().top
         self.counters: list[tuple[int, str, str]] = []
         self.registers = [self._register(node) for node in top.registers()]
@@ -73,9 +76,11 @@ class RegisterMap:
 
 
 def package(registers: RegisterMap) -> str:
-    lines = [banner(SOURCE), "package weft_regs_pkg;", "  typedef enum logic [3:0] {"]
-    lines.append(",\n".join(f"    Count{camel(n)} = 4'd{v}" for v, n, _ in registers.counters))
-    lines.append("  } counter_e;")
+    lines = [banner(registers.source), f"package {registers.module}_pkg;"]
+    if registers.counters:
+        lines.append("  typedef enum logic [3:0] {")
+        lines.append(",\n".join(f"    Count{camel(n)} = 4'd{v}" for v, n, _ in registers.counters))
+        lines.append("  } counter_e;")
     for kind in ("control", "status"):
         members = []
         for register in registers.registers:
@@ -129,11 +134,11 @@ def block(registers: RegisterMap) -> str:
                 writes += [f"{label} begin", *(f"          {a}" for a in actions), "        end"]
     return join(
         [
-            banner(SOURCE),
+            banner(registers.source),
             "",
             "/// The register block. An access answers in the next cycle; `error_o` then means an",
             "/// unmapped address, or a write to a register that has nothing to write.",
-            "module weft_regs (",
+            f"module {registers.module} (",
             "  input  logic clk_i,",
             "  input  logic rst_ni,",
             "  input  logic read_i,",
@@ -143,8 +148,8 @@ def block(registers: RegisterMap) -> str:
             "  output logic [31:0] read_data_o,",
             "  output logic error_o,",
             *(f"  output logic {strobe}," for strobe in strobes),
-            "  input  weft_regs_pkg::status_t status_i,",
-            "  output weft_regs_pkg::control_t control_o",
+            f"  input  {registers.module}_pkg::status_t status_i,",
+            f"  output {registers.module}_pkg::control_t control_o",
             ");",
             "  always_ff @(posedge clk_i) begin",
             *(f"    {strobe} <= 1'b0;" for strobe in strobes),
@@ -174,21 +179,28 @@ def block(registers: RegisterMap) -> str:
 
 
 def cpp(registers: RegisterMap) -> str:
+    namespace = f"weft::regs::{registers.unit}" if registers.unit else "weft::regs"
     lines = [
-        banner(SOURCE),
+        banner(registers.source),
         "#pragma once",
         "#include <array>",
         "#include <cstdint>",
         "",
         '#include "weft/regs/field.h"',
         "",
-        "namespace weft::regs {",
-        "",
-        "enum class Counter : std::uint8_t {",
-        *(f"  k{camel(name)} = {value}," for value, name, _ in registers.counters),
-        "};",
-        f"inline constexpr unsigned kNumCounters = {len(registers.counters)};",
+        f"namespace {namespace} {{",
     ]
+    if registers.counters:
+        lines += [
+            "",
+            "enum class Counter : std::uint8_t {",
+            *(f"  k{camel(name)} = {value}," for value, name, _ in registers.counters),
+            "};",
+            f"inline constexpr unsigned kNumCounters = {len(registers.counters)};",
+            "inline constexpr std::array<const char*, kNumCounters> kCounterNames{",
+            *(f'    "{name}",' for _, name, _ in registers.counters),
+            "};",
+        ]
     rows = []
     for register in registers.registers:
         lines += ["", f"namespace {register.name} {{"]
@@ -209,7 +221,7 @@ def cpp(registers: RegisterMap) -> str:
         *rows,
         "}};",
     ]
-    return join([*lines, "", "}  // namespace weft::regs"])
+    return join([*lines, "", f"}}  // namespace {namespace}"])
 
 
 def markdown(registers: RegisterMap) -> dict[str, str]:
@@ -226,7 +238,8 @@ def markdown(registers: RegisterMap) -> dict[str, str]:
         for field in register.fields
     ]
     counters = [(value, f"`{name}`", doc) for value, name, doc in registers.counters]
-    return {
-        "registers": table(("Address", "Field", "Bits", "Access", "Reset", "Meaning"), rows),
-        "counters": table(("Index", "Counter", "Counts"), counters),
-    }
+    titles = ("Address", "Field", "Bits", "Access", "Reset", "Meaning")
+    blocks = {registers.unit or "registers": table(titles, rows)}
+    if counters:
+        blocks["counters"] = table(("Index", "Counter", "Counts"), counters)
+    return blocks

@@ -25,6 +25,21 @@ std::string json_string(std::string_view text) {
   return result + '"';
 }
 
+class Tapping final : public Probe {
+ public:
+  explicit Tapping(PacketTap& tap) : tap_(tap) {}
+
+  void packet_in(Time /*time*/, unsigned port, const wire::Packet& packet) override {
+    tap_.entered(port, std::span(packet.words).first(packet.size_words()));
+  }
+  void packet_out(Time /*time*/, unsigned port, const wire::Packet& packet) override {
+    tap_.left(port, std::span(packet.words).first(packet.size_words()));
+  }
+
+ private:
+  PacketTap& tap_;
+};
+
 /// A file in the array form of Chrome's trace format, whose readers do not need the closing
 /// bracket. Only whole events are written, so even a process that is killed leaves a usable one.
 class EventFile {
@@ -237,6 +252,10 @@ Instruments wave_instruments(const Recording& recording) {
 
 Recorder::Recorder(const Recording& recording, const System& system)
     : instruments_(wave_instruments(recording)) {
+  if (recording.tap != nullptr) {
+    tap_ = std::make_unique<Tapping>(*recording.tap);
+    instruments_.probes.push_back(tap_.get());
+  }
   if (recording.trace_path.empty()) return;
   trace_ = std::make_unique<Trace>(recording, system);
   instruments_.probes.push_back(trace_.get());

@@ -1,6 +1,5 @@
 #include "rtl/rtl_switches.h"
 
-#include <dlfcn.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -23,16 +22,8 @@ constexpr unsigned kResetCycles = 3;
 constexpr std::size_t kPacketBytes = sizeof(wire::Packet::words);
 
 VerilatedSwitch::Create* load(const Shape& shape, const Instruments& instruments) {
-  const std::filesystem::path module = verilate(shape, instruments);
-  // Never unloaded: Verilator's library leaves thread-local destructors behind.
-  void* const handle = dlopen(module.c_str(), RTLD_NOW | RTLD_LOCAL);
-  void* const entry = handle == nullptr ? nullptr : dlsym(handle, VerilatedSwitch::kCreate);
-  if (entry == nullptr) {
-    throw UnavailableError(
-        fmt::format("cannot load a Verilated switch; delete it to build it again: {}",
-                    dlerror()));  // NOLINT(concurrency-mt-unsafe)
-  }
-  return reinterpret_cast<VerilatedSwitch::Create*>(entry);
+  return reinterpret_cast<VerilatedSwitch::Create*>(
+      load_entry(verilate(shape, instruments), VerilatedSwitch::kCreate));
 }
 
 template <std::size_t FlitBytes>

@@ -1,5 +1,6 @@
 #include "rtl/shape_cache.h"
 
+#include <dlfcn.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -14,10 +15,22 @@ namespace weft::sim {
 namespace {
 
 namespace fs = std::filesystem;
+using std::string_view_literals::operator""sv;
 
-Sources read_sources() {
+/// A top module, and the harness that makes it loadable.
+struct Design {
+  const char* top;
+  const char* harness;
+  const char* seam;
+  const char* noun;
+};
+constexpr Design kSwitch{"weft_switch", "shape_module.cpp", "verilated_switch.h", "switch"};
+constexpr Design kBoard{"weft_fpga", "board_module.cpp", "verilated_board.h", "FPGA top"};
+
+Sources read_sources(const Design& design) {
   Sources sources = read_rtl();
-  for (const char* name : {"shape_module.cpp", "verilated_switch.h"}) {
+  for (const char* name :
+       {design.harness, design.seam, "verilated_harness.h", "verilated_printf.h"}) {
     sources[name] = read_text(prefix() / "share" / "weft" / "verilator" / name);
   }
   return sources;
@@ -26,7 +39,7 @@ Sources read_sources() {
 std::string compiler_flags() {
   std::string flags =
       "-std=c++20 -fPIC -fvisibility=hidden -fno-stack-protector -I.. "
-      "-include verilated_switch.h -DVL_PRINTF=weft_verilator_printf";
+      "-include verilated_printf.h -DVL_PRINTF=weft_verilator_printf";
 #ifdef __x86_64__
   // The flags are part of a module's name, so machines that share a cache each get one they can
   // run.
@@ -36,7 +49,8 @@ std::string compiler_flags() {
   return flags;
 }
 
-std::vector<std::string> verilator_command(const Shape& shape, const Instruments& instruments) {
+std::vector<std::string> verilator_command(const Design& design, const Shape& shape,
+                                           const Instruments& instruments, bool is_netlist) {
   const bool coverage = !instruments.coverage_folder.empty();
   const bool waves = !instruments.waves_prefix.empty();
   const bool assertions = instruments.assertions || coverage || waves;
@@ -48,7 +62,7 @@ std::vector<std::string> verilator_command(const Shape& shape, const Instruments
   };
   add({"--cc", "--exe", "--build", "-O3", "-Wno-fatal", "-o", "switch.so"});
   add({"--x-assign", "fast", "--x-initial", "unique"});
-  add({"--top-module", "weft_switch", "-F", "weft_switch.f", "shape_module.cpp"});
+  add({"--top-module", design.top, "-F", std::string(design.top) + ".f", design.harness});
   add({"-CFLAGS", compiler_flags(), "-LDFLAGS", "-shared"});
   // A regression builds many shapes and runs each briefly.
   add({"-MAKEFLAGS", fmt::format("CXX=g++ LINK=g++ AR=ar OPT_GLOBAL=-O1 OPT_FAST={}",
@@ -58,13 +72,16 @@ std::vector<std::string> verilator_command(const Shape& shape, const Instruments
     add({"--output-split-cfuncs", "2000"});
   }
   // Each file costs a second for Verilator's headers, which is most of a small shape's time.
-  if (assertions && shape.ports_per_switch() + shape.lanes_per_switch() <= 8) {
+  if (assertions && !is_netlist && shape.ports_per_switch() + shape.lanes_per_switch() <= 8) {
     add({"-MAKEFLAGS", "VM_PARALLEL_BUILDS=0"});
   }
   if (assertions) add({"--assert", "-CFLAGS", "-DWEFT_ASSERTIONS"});
   if (coverage) add({"--coverage-line"});
   if (waves) add({"--trace-fst", "--trace-structs"});
-  for (const auto& [name, value] : shape.parameters()) add({fmt::format("-G{}={}", name, value)});
+  for (const auto& [name, value] : shape.parameters()) {
+    const bool is_fixed = &design == &kBoard && (name == "Clusters"sv || name == "Lanes"sv);
+    if (!is_fixed && !is_netlist) add({fmt::format("-G{}={}", name, value)});
+  }
   return command;
 }
 
@@ -91,11 +108,10 @@ void build(const Sources& sources, std::vector<std::string> command, const fs::p
   fs::remove(log);
 }
 
-}  // namespace
-
-fs::path verilate(const Shape& shape, const Instruments& instruments) {
-  const Sources sources = read_sources();
-  const std::vector<std::string> command = verilator_command(shape, instruments);
+fs::path verilate(const Design& design, const Shape& shape, const Instruments& instruments) {
+  const Sources sources = read_sources(design);
+  const std::vector<std::string> command =
+      verilator_command(design, shape, instruments, /*is_netlist=*/sources.contains("netlist.sv"));
   const std::string name = fmt::format("{}x{}-flit{}-lanes{}-{}", shape.clusters, shape.gpus,
                                        shape.flit_bytes, shape.lanes, digest(sources, command));
   const fs::path folder = cache_folder();
@@ -104,15 +120,38 @@ fs::path verilate(const Shape& shape, const Instruments& instruments) {
 
   const FileLock lock(folder / (name + ".lock"), "Verilate the switch");
   if (!fs::exists(module)) {
-    fmt::print(
-        stderr,
-        "weft: Verilating the switch for {} clusters of {} GPU{}, {}-byte flits and {} lane{} "
-        "a trunk; this is done once\n",
-        shape.clusters, shape.gpus, shape.gpus == 1 ? "" : "s", shape.flit_bytes, shape.lanes,
-        shape.lanes == 1 ? "" : "s");
+    fmt::print(stderr,
+               "weft: Verilating the {} for {} clusters of {} GPU{}, {}-byte flits and {} lane{} "
+               "a trunk; this is done once\n",
+               design.noun, shape.clusters, shape.gpus, shape.gpus == 1 ? "" : "s",
+               shape.flit_bytes, shape.lanes, shape.lanes == 1 ? "" : "s");
     build(sources, command, module);
   }
   return module;
+}
+
+}  // namespace
+
+fs::path verilate(const Shape& shape, const Instruments& instruments) {
+  return verilate(kSwitch, shape, instruments);
+}
+
+fs::path verilate_board(const Shape& shape) {
+  Instruments instruments;
+  instruments.assertions = true;
+  return verilate(kBoard, shape, instruments);
+}
+
+void* load_entry(const fs::path& module, const char* name) {
+  // Never unloaded: Verilator's library leaves thread-local destructors behind.
+  void* const handle = dlopen(module.c_str(), RTLD_NOW | RTLD_LOCAL);
+  void* const entry = handle == nullptr ? nullptr : dlsym(handle, name);
+  if (entry == nullptr) {
+    throw UnavailableError(
+        fmt::format("cannot load a Verilated switch; delete it to build it again: {}",
+                    dlerror()));  // NOLINT(concurrency-mt-unsafe)
+  }
+  return entry;
 }
 
 }  // namespace weft::sim

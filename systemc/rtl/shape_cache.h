@@ -13,4 +13,10 @@ namespace weft::sim {
 /// WEFT_RTL_DIR names another copy of rtl/ to use, and WEFT_CACHE_DIR another cache.
 std::filesystem::path verilate(const Shape& shape, const Instruments& instruments);
 
+/// Likewise for the FPGA top around two such switches, with its assertions.
+std::filesystem::path verilate_board(const Shape& shape);
+
+/// Throws UnavailableError.
+void* load_entry(const std::filesystem::path& module, const char* name);
+
 }  // namespace weft::sim

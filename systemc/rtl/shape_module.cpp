@@ -1,16 +1,13 @@
 // Compiled with Verilator's output for one shape, by shape_cache.cpp.
 #include <unistd.h>
 
-#include <array>
-#include <cstdarg>
 #include <cstdint>
-#include <cstdio>
 #include <cstdlib>
 #include <limits>
 #include <string>
 
 #include "Vweft_switch.h"
-#include "verilated.h"
+#include "verilated_harness.h"
 #include "verilated_switch.h"
 #if VM_COVERAGE
 #include "verilated_cov.h"
@@ -19,33 +16,8 @@
 #include "verilated_fst_c.h"
 #endif
 
-namespace {
-std::string printed;  // The RTL prints only when an assertion fails.
-}  // namespace
-
-int weft_verilator_printf(const char* format, ...) {
-  std::array<char, 1024> text{};
-  std::va_list arguments;
-  va_start(arguments, format);
-  const int length = std::vsnprintf(text.data(), text.size(), format, arguments);
-  va_end(arguments);
-  printed += text.data();
-  return length;
-}
-
 namespace weft::sim {
 namespace {
-
-class SeededContext : public VerilatedContext {
- public:
-  explicit SeededContext(std::uint64_t seed) {
-    randReset(2);
-    randSeed(static_cast<int>(seed % std::numeric_limits<int>::max()) + 1);  // Zero means any.
-    threads(1);
-    fatalOnError(false);
-    traceEverOn(VM_TRACE != 0);
-  }
-};
 
 class Switch final : public VerilatedSwitch {
  public:
@@ -102,7 +74,7 @@ class Switch final : public VerilatedSwitch {
         waves_.dump(static_cast<std::uint64_t>((1000 * wave_cycle) + (500 * level)));
 #endif
     }
-    return printed.empty() ? nullptr : describe_failure();
+    return failed_assertion("TOP.weft_switch.");
   }
 
   bool open_waves([[maybe_unused]] const char* path) override {
@@ -126,23 +98,11 @@ class Switch final : public VerilatedSwitch {
   }
 
  private:
-  /// From "... Assertion failed in TOP.weft_switch.<instance>.<name>: ...".
-  const char* describe_failure() {
-    const std::string before = "TOP.weft_switch.";
-    const std::size_t found = printed.find(before);
-    const std::size_t start = found == std::string::npos ? 0 : found + before.size();
-    failure_ = "RTL assertion " +
-               printed.substr(start, printed.find_first_of(":\n", start) - start) + " failed";
-    printed.clear();
-    return failure_.c_str();
-  }
-
   SeededContext context_;
   Vweft_switch top_;
 #if VM_TRACE
   VerilatedFstC waves_;
 #endif
-  std::string failure_;
 };
 
 }  // namespace

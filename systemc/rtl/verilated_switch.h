@@ -60,6 +60,3 @@ class VerilatedSwitch {
 };
 
 }  // namespace weft::sim
-
-/// Takes what the RTL prints, in place of printf.
-int weft_verilator_printf(const char* format, ...);

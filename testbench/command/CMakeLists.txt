@@ -19,6 +19,7 @@ target_compile_options(weft_paths PRIVATE -O0)
 add_executable(weft
   access_recording.cpp
   arguments.cpp bench_command.cpp bench_job.cpp compare_command.cpp info_command.cpp
+  board_command.cpp board_registers.cpp board_session.cpp board_tests.cpp
   installation.cpp junit.cpp launcher.cpp
   machine.cpp main.cpp output_file.cpp program.cpp program_on_gpu.cpp program_on_model.cpp
   regress_command.cpp regress_report.cpp results.cpp run_command.cpp runner.cpp tune_command.cpp
@@ -30,6 +31,6 @@ add_executable(weft
 target_include_directories(weft PRIVATE .)
 target_link_libraries(weft PRIVATE
   weft_testbench weft_bench weft_input weft_program weft_system_text weft_runtime weft_mps weft_paths
-  weft_isolation weft_wire CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+  weft_board weft_isolation weft_wire CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 # Nothing here is hot, and optimizing CLI11 and the JSON library triples their compile time.
 target_compile_options(weft PRIVATE -O0)

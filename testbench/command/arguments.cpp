@@ -87,8 +87,7 @@ void add_choice_flags(CLI::App& app, Arguments& arguments,
              0, std::numeric_limits<std::uint64_t>::max());
 }
 
-void add_run_flags(CLI::App& app, Arguments& arguments, const std::vector<std::string>& backends) {
-  add_choice_flags(app, arguments, backends);
+void add_workload_choices(CLI::App& app, Arguments& arguments) {
   add_number(app, "-n", "PEs (default: one for each GPU of the machine)", arguments.pes, 1, 65'536);
   add_flag(
       app, "--size", "SIZE", "tiny, small or large (default: small)", [&](const std::string& text) {
@@ -96,6 +95,11 @@ void add_run_flags(CLI::App& app, Arguments& arguments, const std::vector<std::s
       });
   add_text(app, "--input", "FILE", "A Matrix Market file, an edge list or a trace",
            arguments.input);
+}
+
+void add_run_flags(CLI::App& app, Arguments& arguments, const std::vector<std::string>& backends) {
+  add_choice_flags(app, arguments, backends);
+  add_workload_choices(app, arguments);
   add_text(app, "--output", "FILE", "Writes the answer here, a value a line", arguments.output);
   add_text(app, "--report", "FILE", "Also writes the results here, as a page of HTML",
            arguments.report);
@@ -153,6 +157,33 @@ void add_synth_flags(CLI::App& app, Arguments& arguments) {
              grid.jobs, 1, 1024);
   add_text(app, "--output", "FILE", "Also writes a row for each switch here, as CSV",
            arguments.output);
+}
+
+void add_board_flags(CLI::App& app, Arguments& arguments) {
+  BoardOptions& board = arguments.board;
+  app.preparse_callback([&arguments](std::size_t /*words*/) { arguments.size = Size::kTiny; });
+  add_flag(app, "ACTION", "",
+           "info, peek REGISTER..., poke REGISTER VALUE, dump, counters, boot, selftest, replay "
+           "WORKLOAD or serve",
+           [&board](const std::string& text) { board.action = lower(text); });
+  app.get_option("ACTION")->required();
+  app.add_option("OPERAND", board.operands, "What the action takes")->type_name("");
+  app.add_flag("--sim", board.is_simulated, "The Verilated FPGA top, behind a pseudo-terminal");
+  add_text(app, "--port", "DEVICE", "A serial port, a PCIe BAR's resource file or a UIO device",
+           board.port);
+  add_number(app, "--baud", "Of a serial port (default: 1000000)", board.baud, 1, 100'000'000);
+  add_number(app, "--timeout", "Seconds of silence after which a frame is sent again (default: 2)",
+             board.timeout_s, 1, 100'000);
+  add_flag(app, "--fault", "FAULT",
+           "For --sim: " + join({kBoardFaultNames.begin() + 1, kBoardFaultNames.end()}),
+           [&board](const std::string& text) {
+             board.fault = static_cast<BoardFault>(
+                 choose(text, {kBoardFaultNames.begin(), kBoardFaultNames.end()}));
+           });
+  add_choice_flags(app, arguments, {"rtl"});
+  app.remove_option(app.get_option("--on"));
+  add_workload_choices(app, arguments);
+  app.get_option("--size")->description("tiny, small or large (default: tiny)");
 }
 
 void add_sweep_flags(CLI::App& app, Arguments& arguments) {
@@ -499,6 +530,10 @@ Arguments parse_arguments(const std::vector<std::string>& words) {
   add_synth_flags(add_command("synth", "Estimates the switch's area and timing", synth_command),
                   arguments);
 
+  add_board_flags(
+      add_command("board", "Brings up an FPGA board, or a simulated one", board_command),
+      arguments);
+
   add_info_flags(add_command("info", "Says what this machine can run, and why not", info_command),
                  arguments);
 
@@ -506,7 +541,9 @@ Arguments parse_arguments(const std::vector<std::string>& words) {
   if (!parse(app, {words.begin(), dashes})) return {};
   if (arguments.command == nullptr)
     throw InputError(
-        "name a command: run, compare, sweep, bench, tune, regress, synth or info; see --help");
+        "name a command: run, compare, sweep, bench, tune, regress, synth, board or info; see "
+        "--help");
+  if (arguments.board.action == "replay") arguments.workloads = arguments.board.operands;
   if (arguments.grid.is_used) arguments.workloads = expand_workloads(arguments.workloads);
   const auto is_path = [](const std::string& name) { return name.find('/') != std::string::npos; };
   if (std::ranges::any_of(arguments.workloads, is_path)) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "bench_options.h"
+#include "board_options.h"
 #include "grid.h"
 #include "weft/system/recording.h"
 #include "weft/system/system.h"
@@ -36,6 +37,7 @@ struct Arguments {
   Recording recording;
   RegressOptions regress;
   BenchOptions bench;
+  BoardOptions board;
   GridOptions grid;
   Target target = Target::kCells;
   std::string liberty;

@@ -11,6 +11,7 @@ void bench_command(const Arguments& arguments);
 void tune_command(const Arguments& arguments);
 void regress_command(const Arguments& arguments);
 void synth_command(const Arguments& arguments);
+void board_command(const Arguments& arguments);
 void info_command(const Arguments& arguments);
 
 }  // namespace weft::testbench

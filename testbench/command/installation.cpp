@@ -84,6 +84,10 @@ const SynthModule& load_synth() {
   return *static_cast<const SynthModule*>(find_symbol("weft-synth", kSynthSymbol, kModelTools));
 }
 
+const BoardModule& load_board() {
+  return *static_cast<const BoardModule*>(find_symbol("weft-board", kBoardSymbol, kModelTools));
+}
+
 const VerifyModule& load_verify() {
   return *static_cast<const VerifyModule*>(find_symbol("weft-verify", "weft_verify", kModelTools));
 }

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "weft/runtime/backend.h"
+#include "weft/testbench/board.h"
 #include "weft/testbench/regress.h"
 #include "weft/testbench/replay.h"
 #include "weft/testbench/synth.h"
@@ -28,6 +29,7 @@ const TrafficModule& load_traffic();
 ReplayEntry load_replay();
 const RegressModule& load_regress();
 const SynthModule& load_synth();
+const BoardModule& load_board();
 const VerifyModule& load_verify();
 
 /// Starts MPI, in a process that a launcher has started.

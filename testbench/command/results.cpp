@@ -36,6 +36,7 @@ NamedFiles files_of(const Arguments& arguments) {
           {"--input", arguments.input},
           {"--liberty", arguments.liberty},
           {"--system", arguments.system},
+          {"--port", arguments.board.port},
           {"the program", arguments.program.empty() ? "" : arguments.program.front()}};
 }
 

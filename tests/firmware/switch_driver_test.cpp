@@ -46,7 +46,7 @@ TEST_F(Firmware, ReadsTheShape) {
 
 TEST_F(Firmware, RefusesABusThatReadsAllOnes) {
   bus.contents[0x00] = 0xffff'ffff;
-  EXPECT_EQ(driver.identify(), Status::kNotASwitch);
+  EXPECT_EQ(driver.identify(), Status::kAllOnes);
   EXPECT_EQ(driver.set_routes(0), Status::kNotIdentified);
   EXPECT_EQ(driver.set_policy({}), Status::kNotIdentified);
   EXPECT_EQ(driver.start_trunks(100), Status::kNotIdentified);

@@ -1,7 +1,7 @@
 # These drive the `weft` command as a user does. Each class in them is one CTest test.
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
-foreach(module test_bench test_docs test_edited_rtl test_flow test_input test_mechanisms
+foreach(module test_bench test_board test_docs test_edited_rtl test_flow test_input test_mechanisms
     test_model test_mutate test_network test_paper test_paths test_processes test_recording
     test_regress test_report test_ring_kernels test_sweep test_synth test_traces
     test_training test_tune test_workloads)

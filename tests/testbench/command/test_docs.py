@@ -25,9 +25,17 @@ class Readme(WeftTest):
 
     def test_the_manual_has_every_flag(self):
         manual = (ROOT / "docs/commands.md").read_text()
-        for page in ("regression", "bench", "dispatch", "workloads", "sweeps", "synthesis"):
+        for page in (
+            "regression",
+            "bench",
+            "dispatch",
+            "workloads",
+            "sweeps",
+            "synthesis",
+            "board",
+        ):
             manual += (ROOT / f"docs/{page}.md").read_text()
-        commands = ("run", "compare", "sweep", "bench", "tune", "regress", "synth", "info")
+        commands = ("run", "compare", "sweep", "bench", "tune", "regress", "synth", "board", "info")
         for line in (
             *commands,
             "run uniform --",

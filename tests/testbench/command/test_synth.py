@@ -1,7 +1,8 @@
-"""`weft synth` with its real tools, on a stand-in for the switch that is small and known."""
+"""`weft synth` with its real tools, on a small and known stand-in and on the switch itself."""
 
 import csv
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -98,3 +99,15 @@ class Synthesis(WeftTest):
                 self.assertIn(cause, self.weft(f"synth {flags}", 2, env=self.env).stderr)
         missing = self.weft("synth", 3, env=self.env | {"PATH": str(self.folder)})
         self.assertIn("scripts/setup-synth", missing.stderr)
+
+
+class AreaBudget(WeftTest):
+    def test_the_switch_is_within_5_percent_of_the_figures_in_the_manual(self):
+        if not CELLS.exists() or not shutil.which("sta"):
+            self.skipTest("scripts/setup-synth installs the tools")
+        page = (ROOT / "docs/synthesis.md").read_text()
+        row = re.search(r"^\| `all` \| ([\d,]+) \|[^|]*\|[^|]*\| ([\d.]+) \|", page, re.M)
+        found = self.result("synth --craft all")
+        advice = "shrink the RTL, or record the new figures in docs/synthesis.md"
+        self.assertLessEqual(found["area_um2"], 1.05 * int(row[1].replace(",", "")), advice)
+        self.assertLessEqual(found["period_ns"], 1.05 * float(row[2]), advice)

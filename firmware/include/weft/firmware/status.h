@@ -3,6 +3,7 @@
 
 namespace weft::firmware {
 
+/// Values are kept in logs, so new ones go at the end.
 enum class Status : std::uint8_t {
   kOk,
   kBusError,
@@ -16,6 +17,24 @@ enum class Status : std::uint8_t {
   kTypeCannotBeUrgent,
   kBadTimeout,
   kTrunkDown,
+  kNoSuchRoute,
+  kNoAnswer,
+  kAllOnes,
+  kStuckBit,
+  kNotABoard,
+  kErrorNotReported,
+  kClockStopped,
+  kTrunkClockStopped,
+  kLaneDeadInLoopback,
+  kCrcErrors,
+  kPeerWasReset,
+  kSwitchWasReset,
+  kPacketDropped,
+  kWrongPacket,
+  kPacketsMissing,
+  kWrongCount,
+  kFaultUnnoticed,
+  kMechanismIdle,
 };
 
 /// A phrase for messages, such as "the register bus answered with an error".

@@ -19,7 +19,17 @@ struct Identity {
 
   [[nodiscard]] unsigned first_lane() const { return gpus * ports; }
   [[nodiscard]] unsigned drop_sink() const { return first_lane() + ((clusters - 1) * lanes); }
+
+  /// How the switch of `cluster` reaches `gpu`. GPUs are numbered cluster by cluster, and the
+  /// trunks lead to the other clusters in rising order.
+  [[nodiscard]] unsigned usual_link(unsigned cluster, unsigned gpu) const {
+    const unsigned home = gpu / gpus;
+    return home == cluster ? gpu % gpus : gpus + (home < cluster ? home : home - 1);
+  }
 };
+
+/// The link of a GPU whose packets are to be dropped.
+inline constexpr unsigned kNoLink = 0xff;
 
 struct Policy {
   bool stitch = false;
@@ -32,6 +42,9 @@ struct Policy {
   unsigned window_cycles = regs::pool::kWindowCycles.reset;
   std::uint32_t urgent_types = regs::urgent::kTypes.reset;  ///< Bit n stands for type code n.
   std::uint32_t sync_types = regs::urgent::kSyncTypes.reset;
+
+  /// With the mechanisms that `craft` has, as the bits of that register.
+  static Policy with(unsigned craft);
 };
 
 /// Each counter summed over a switch's ports and lanes.
@@ -54,9 +67,15 @@ class SwitchDriver {
   [[nodiscard]] Status identify();
   [[nodiscard]] const Identity& identity() const { return identity_; }
 
-  /// Routes every GPU of the machine, for the switch of `cluster`. GPUs are numbered cluster by
-  /// cluster, and the trunks lead to the other clusters in rising order.
+  /// Gives every GPU of the machine its usual link, for the switch of `cluster`.
   [[nodiscard]] Status set_routes(unsigned cluster);
+
+  /// `link` is a local GPU's number, the number of GPUs plus a trunk's, or kNoLink. Safe under
+  /// load: a packet keeps the route that it got on entry, so later ones may overtake it.
+  [[nodiscard]] Status set_route(unsigned gpu, unsigned link);
+
+  /// What set_policy() would refuse.
+  [[nodiscard]] Status check(const Policy& policy) const;
 
   /// Safe under load: each packet is treated wholly by the old policy or wholly by the new.
   [[nodiscard]] Status set_policy(const Policy& policy);
@@ -65,11 +84,15 @@ class SwitchDriver {
   /// exceed a lane's round trip. Set the routes first.
   [[nodiscard]] Status start_trunks(unsigned timeout_cycles);
 
+  /// The lanes lose their unacknowledged flits, at both ends.
+  [[nodiscard]] Status stop_trunks();
+
   /// Looks up to `polls` times for all lanes to be up. kTrunkDown if they never were.
   [[nodiscard]] Status wait_for_trunks(unsigned polls);
 
   /// All 48 bits are from one cycle. `port` numbers the crossbar's outputs.
   [[nodiscard]] Status read_counter(unsigned port, regs::Counter counter, std::uint64_t& value);
+  [[nodiscard]] Status read_lanes(regs::Counter counter, std::uint64_t& sum);
   [[nodiscard]] Status read_totals(Totals& totals);
 
  private:

@@ -16,6 +16,10 @@ struct Field {
   [[nodiscard]] constexpr std::uint32_t make(std::uint32_t value) const {
     return (value & max()) << lsb;
   }
+  /// `word`, with `value` in this field.
+  [[nodiscard]] constexpr std::uint32_t with(std::uint32_t word, std::uint32_t value) const {
+    return (word & ~make(max())) | make(value);
+  }
 };
 
 /// A register, or `count` of them at consecutive addresses.

@@ -25,6 +25,23 @@ enum class Counter : std::uint8_t {
   kUntrimmed = 14,
 };
 inline constexpr unsigned kNumCounters = 15;
+inline constexpr std::array<const char*, kNumCounters> kCounterNames{
+    "packets",
+    "flit_hops",
+    "flits",
+    "lane_packets",
+    "useful_words",
+    "stitched",
+    "pieces",
+    "pooled",
+    "trimmed",
+    "urgent",
+    "crc_errors",
+    "replays",
+    "link_downs",
+    "peer_resets",
+    "untrimmed",
+};
 
 namespace identity {
 inline constexpr std::uint32_t kAddress = 0x00;

@@ -29,6 +29,7 @@ class Recorder {
   class Trace;
 
   std::unique_ptr<Trace> trace_;
+  std::unique_ptr<Probe> tap_;
   Instruments instruments_;
 };
 

@@ -90,7 +90,7 @@ class Backend {
 };
 
 /// Raised with any change to Backend, Job, Platform or the hooks.
-inline constexpr std::uint32_t kBackendVersion = 9;
+inline constexpr std::uint32_t kBackendVersion = 10;
 
 /// The entry point. It returns a new back end, or null if the module is of another version.
 /// Delete the back end before exit, which ends MPI, and never unload the module.

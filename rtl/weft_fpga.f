@@ -1,0 +1,20 @@
+-F weft_switch.f
+generated/weft_board_regs_pkg.sv
+generated/weft_tester_regs_pkg.sv
+fpga/weft_fpga_pkg.sv
+generated/weft_board_regs.sv
+generated/weft_tester_regs.sv
+fpga/weft_synchronizer.sv
+fpga/weft_crossing.sv
+fpga/weft_trunk_end.sv
+fpga/weft_clock_meter.sv
+fpga/weft_uart.sv
+fpga/weft_uart_bridge.sv
+fpga/weft_bus_hub.sv
+fpga/weft_stream_port.sv
+fpga/weft_generator.sv
+fpga/weft_checker.sv
+fpga/weft_player.sv
+fpga/weft_tester.sv
+fpga/weft_fpga_node.sv
+fpga/weft_fpga.sv

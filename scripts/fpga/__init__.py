@@ -1,0 +1,1 @@
+"""Builds and checks the bitstream, for scripts/bitstream."""

@@ -1,0 +1,1 @@
+// This folder stands in for rtl/, and has no switch of its own.

@@ -1,0 +1,1 @@
+weft_add_test(board_test SOURCES board_test.cpp LIBRARIES weft_sim_board weft_board weft_system_text)
