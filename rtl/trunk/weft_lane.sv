@@ -53,7 +53,7 @@ module weft_lane
   packet_t adapted_packet, trimmed_packet, taken_packet;
   word_t [FlitWords-2:0] rider_lead;
   word_t [FlitWords-1:0] out_flit, in_flit;
-  queue_t turn, parent, rider, take;
+  queue_t starting, parent, rider, take;
   channels_t one_credit, two_credits, spend, spend_two;
   channel_t limit_channel, far_limit_channel;
   sequence_t limit, far_limit;
@@ -136,7 +136,7 @@ module weft_lane
     .one_credit_i (one_credit),
     .two_credits_i(two_credits),
     .held_o       (held),
-    .turn_o       (turn),
+    .turn_o       (starting),
     .leaving_o    (leaving),
     .two_leaving_o(two_leaving),
     .spend_o      (spend),
@@ -155,7 +155,7 @@ module weft_lane
     .space_i        (space),
     .free_o         (free),
     .empty_o        (empty),
-    .start_i        (turn),
+    .start_i        (starting),
     .issue_o        (issue),
     .parent_i       (parent),
     .rider_i        (rider),

@@ -128,8 +128,8 @@ module weft_scheduler
     end
   end
 
-  function automatic channels_t channels_of(queues_t queues);
-    for (int c = 0; c < NumChannels; c++) channels_of[c] = (queues & heads[c]) != '0;
+  function automatic channels_t channels_of(queues_t some);
+    for (int c = 0; c < NumChannels; c++) channels_of[c] = (some & heads[c]) != '0;
   endfunction
 
   queues_t partner, twin;  // One-hot, or zero.
