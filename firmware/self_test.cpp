@@ -38,7 +38,8 @@ Fault diagnose(Board& board, unsigned port, const wire::Packet* sent = nullptr) 
   expected.set_destination(port / board.shape().ports);
   for (std::uint32_t word = 0; word < expected.size_words(); ++word) {
     if (found.words[word] == expected.words[word]) continue;
-    return {Status::kWrongPacket, Unit::kPort, static_cast<std::uint8_t>(port), word, expected.words[word], found.words[word]};
+    return {Status::kWrongPacket, Unit::kPort,      static_cast<std::uint8_t>(port), word,
+            expected.words[word], found.words[word]};
   }
   return {};
 }
@@ -68,7 +69,8 @@ Status settle(Board& board, Tester::Counts& sum) {
       WEFT_TRY(board.tester(port).read_counts(counts));
       if (counts.wrong != 0) {
         WEFT_TRY(board.log().note(diagnose(board, port)));
-        return board.log().note({Status::kWrongPacket, Unit::kPort, static_cast<std::uint8_t>(port)});
+        return board.log().note(
+            {Status::kWrongPacket, Unit::kPort, static_cast<std::uint8_t>(port)});
       }
       sum.sent += counts.sent;
       sum.received += counts.received;

@@ -1,6 +1,6 @@
 """Builds the ECPIX-5's bitstream with Yosys, nextpnr and ecppack, and checks it (docs/fpga.md).
 
-It fails on a latch, a loop, an unsafe clock crossing or a missed clock, and then leaves no bitstream.
+It fails, and leaves no bitstream, on a latch, a loop, an unsafe clock crossing or a missed clock.
 """
 
 import argparse
@@ -21,9 +21,9 @@ PART = ["--um5g-85k", "--package", "CABGA554", "--speed", "8"]
 EFFORT = ["--placer-heap-timingweight", "30", "--placer-heap-critexp", "4"]
 RESOURCES = {"TRELLIS_COMB": "LUTs", "TRELLIS_FF": "flip-flops", "DP16KD": "block RAMs"}
 
-# The slowest paths are the allocator's and the scheduler's, and on this chip their time is the wires'.
-# So ABC flattens sums of products, and counts 1.2 ns a wire; short adders become logic that it can
-# reshape; and there are no multiplexers between LUTs, which would tie the placer's hands.
+# The slowest paths are the allocator's and the scheduler's, and on this chip their time is the
+# wires'. So ABC flattens sums of products, and counts 1.2 ns a wire; short adders become logic that
+# it can reshape; and there are no multiplexers between LUTs, which would tie the placer's hands.
 BALANCE = "&st;&if,-g,-K,6"
 MAP = "&st;&dch;&if,-W,1200"
 ABC = ";".join((BALANCE, BALANCE, MAP, BALANCE, MAP))
@@ -49,6 +49,7 @@ write_json netlist.json
 # The netlist that is placed, with Yosys's own models of its cells flattened in.
 SIMULATION = """
 read_json netlist.json
+delete =$paramod*
 techmap -map netlist/lut_map.v
 read_verilog -nowb -overwrite -D NO_INCLUDES +/lattice/cells_sim_ecp5.v
 blackbox DP16KD

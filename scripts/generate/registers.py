@@ -42,7 +42,7 @@ class Register:
 
 
 class RegisterMap:
-    """The switch's map, or that of another `unit`, whose name then goes into all that is written."""
+    """The switch's map, or that of another `unit`, whose name goes into all that is written."""
 
     def __init__(self, root: Path, unit: str = "") -> None:
         self.unit = unit

@@ -56,7 +56,8 @@ std::string details(const Fault& fault) {
     case Status::kPacketDropped:
       return fmt::format("{} so far, the first with the header {:#010x}", fault.found, fault.where);
     case Status::kWrongPacket:
-      if (fault.found == fault.expected) return "its type is unknown, or the checker itself is broken";
+      if (fault.found == fault.expected)
+        return "its type is unknown, or the checker itself is broken";
       return fmt::format("in word {}, {} ({})", fault.where, differing_bits(fault), values);
     case Status::kPacketsMissing:
     case Status::kWrongCount:

@@ -20,7 +20,9 @@ class FakeSwitch final : public RegisterBus {
  public:
   Status read(std::uint32_t address, std::uint32_t& value) override {
     const std::uint64_t count = counters[contents[regs::counter_select::kAddress]];
-    value = address == regs::counter_low::kAddress ? count : address == regs::counter_high::kAddress ? count >> 32U : contents[address];
+    value = address == regs::counter_low::kAddress    ? count
+            : address == regs::counter_high::kAddress ? count >> 32U
+                                                      : contents[address];
     value = (value | stuck_high) & ~stuck_low;
     return Status::kOk;
   }
@@ -31,9 +33,12 @@ class FakeSwitch final : public RegisterBus {
     ++writes;
     return Status::kOk;
   }
-  std::uint64_t& counter(std::uint32_t output, regs::Counter index) { return counters[output << 8U | static_cast<std::uint32_t>(index)]; }
+  std::uint64_t& counter(std::uint32_t output, regs::Counter index) {
+    return counters[output << 8U | static_cast<std::uint32_t>(index)];
+  }
 
-  std::map<std::uint32_t, std::uint32_t> contents{{0x00, 0x57454654}, {0x04, 0x0001'0000}, {0x0c, 0x0f40'1122}, {0x30, 1}};
+  std::map<std::uint32_t, std::uint32_t> contents{
+      {0x00, 0x57454654}, {0x04, 0x0001'0000}, {0x0c, 0x0f40'1122}, {0x30, 1}};
   std::map<std::uint32_t, std::uint64_t> counters;
   std::vector<unsigned> enables;
   std::uint32_t stuck_high = 0, stuck_low = 0, shorted = 0;
@@ -79,7 +84,8 @@ TEST_F(Supervision, RefusesABadConfigurationBeforeAnySetting) {
   EXPECT_EQ(supervisor.set_route(32, 0), Status::kNoSuchRoute);
   EXPECT_EQ(supervisor.set_route(0, 3), Status::kNoSuchRoute);
   EXPECT_EQ(supervisor.poll(), Status::kNotIdentified);
-  EXPECT_FALSE(bus.contents.contains(regs::route::kAddress) || bus.contents.contains(regs::craft::kAddress));
+  EXPECT_FALSE(bus.contents.contains(regs::route::kAddress) ||
+               bus.contents.contains(regs::craft::kAddress));
 }
 
 TEST_F(Supervision, LogsEachPieceOfNewsOnce) {

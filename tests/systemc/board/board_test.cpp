@@ -53,10 +53,14 @@ class AxiBus final : public firmware::RegisterBus {
 
   unsigned strobe = 0xf;
   unsigned response = 0;
-  std::function<std::uint32_t(std::uint32_t, std::uint32_t)> tamper = [](auto, auto value) { return value; };
+  std::function<std::uint32_t(std::uint32_t, std::uint32_t)> tamper = [](auto, auto value) {
+    return value;
+  };
 
  private:
-  void set(const char* name, std::uint32_t value) { std::memcpy(circuit_.pin(name).data(), &value, circuit_.pin(name).size()); }
+  void set(const char* name, std::uint32_t value) {
+    std::memcpy(circuit_.pin(name).data(), &value, circuit_.pin(name).size());
+  }
   std::uint32_t get(const char* name) {
     std::uint32_t value = 0;
     std::memcpy(&value, circuit_.pin(name).data(), circuit_.pin(name).size());
@@ -123,7 +127,8 @@ class FpgaTop : public testing::Test {
     for (unsigned port = 0; port < kPorts; ++port) {
       if ((valid & circuit.pin("s_axis_tready_o")[0] & 1U << port) != 0) waiting[port].pop_front();
       if ((ready & circuit.pin("m_axis_tvalid_o")[0] & 1U << port) == 0) continue;
-      std::memcpy(arrived[port].emplace_back().words.data(), &circuit.pin("m_axis_tdata_o")[port * kBytes], kBytes);
+      std::memcpy(arrived[port].emplace_back().words.data(),
+                  &circuit.pin("m_axis_tdata_o")[port * kBytes], kBytes);
     }
     circuit.cycle();
   }
@@ -140,8 +145,11 @@ TEST_F(FpgaTop, AnswersWhatItCannotDoWithAnError) {
   std::uint32_t value = 0;
   ASSERT_EQ(bus.read(regs::board::commit::kAddress, value), Status::kOk);
   EXPECT_EQ(value, 0x1234abcd);
-  for (const auto [address, response] : {std::array{0x7fcU, kSubordinateError}, {0x1002, kSubordinateError}, {0x4802, kSubordinateError},
-                                         {0x3000, kDecodeError}, {0xffffc, kDecodeError}}) {
+  for (const auto [address, response] : {std::array{0x7fcU, kSubordinateError},
+                                         {0x1002, kSubordinateError},
+                                         {0x4802, kSubordinateError},
+                                         {0x3000, kDecodeError},
+                                         {0xffffc, kDecodeError}}) {
     EXPECT_EQ(bus.read(address, value), Status::kBusError);
     EXPECT_EQ(bus.response, response) << address;
   }
@@ -164,12 +172,14 @@ TEST_F(FpgaTop, StreamsCarryEveryPacketInOrderUnderBackPressure) {
   ASSERT_EQ(board.boot(firmware::Policy::with(0xf)), Status::kOk);
   using Flows = std::map<std::array<unsigned, 3>, std::vector<std::vector<std::uint32_t>>>;
   const auto add = [](Flows& flows, unsigned port, const Packet& packet) {
-    flows[{port, packet.source(), static_cast<unsigned>(packet.type())}].push_back(words_of(packet));
+    flows[{port, packet.source(), static_cast<unsigned>(packet.type())}].push_back(
+        words_of(packet));
   };
   std::mt19937 random(1);
   Flows sent;
   for (unsigned tag = 0; tag < 3000; ++tag) {
-    Packet packet = patterned(static_cast<PacketType>(1 + (random() % wire::kNumTypes)), random() % kPorts, random() % kPorts, tag);
+    Packet packet = patterned(static_cast<PacketType>(1 + (random() % wire::kNumTypes)),
+                              random() % kPorts, random() % kPorts, tag);
     for (std::uint32_t& word : std::span(packet.words).subspan(1)) word = random();
     waiting[packet.source()].push_back(packet);
     add(sent, packet.destination(), packet);
@@ -185,7 +195,8 @@ TEST_F(FpgaTop, StreamsCarryEveryPacketInOrderUnderBackPressure) {
 TEST_F(FpgaTop, APausedChannelHoldsUpNoOther) {
   ASSERT_EQ(board.boot({}), Status::kOk);
   circuit.pin("m_pause_i")[0] = 1U << 4U;  // Requests, at port 1.
-  for (unsigned tag = 0; tag < 68; ++tag) waiting[0].push_back(patterned(PacketType::kReadRequest, 0, 1, tag));
+  for (unsigned tag = 0; tag < 68; ++tag)
+    waiting[0].push_back(patterned(PacketType::kReadRequest, 0, 1, tag));
   waiting[0].push_back(patterned(PacketType::kWriteResponse, 0, 1, 0));
   for (int cycle = 0; cycle < 200; ++cycle) stream(0xf);
   ASSERT_EQ(arrived[1].size(), 5);
@@ -208,11 +219,14 @@ TEST_F(FpgaTop, APortInLoopbackReturnsItsStream) {
 
 TEST_F(FpgaTop, TheSelfTestNamesABitThatIsStuckInAPacket) {
   // Bit 7 of each ring's sixth word, which the planted packet passes through.
-  bus.tamper = [](std::uint32_t address, std::uint32_t value) { return address == Page::of_port(0) + 0x814 ? value ^ 0x80U : value; };
+  bus.tamper = [](std::uint32_t address, std::uint32_t value) {
+    return address == Page::of_port(0) + 0x814 ? value ^ 0x80U : value;
+  };
   Status status = Status::kOk;
   for (const auto& step : std::span(firmware::kSelfTest).first(5)) status = step.run(board);
   ASSERT_EQ(status, Status::kWrongPacket);
-  EXPECT_THAT(testbench::board::explain(log.first()[0]), testing::ContainsRegex("^port 0: .* in word 5, bit 7 reads"));
+  EXPECT_THAT(testbench::board::explain(log.first()[0]),
+              testing::ContainsRegex("^port 0: .* in word 5, bit 7 reads"));
 }
 
 TEST_F(FpgaTop, AReplayNamesWhatDiffers) {
@@ -230,7 +244,8 @@ TEST_F(FpgaTop, AReplayNamesWhatDiffers) {
   EXPECT_THAT([&] { replay(true, changed); }, ThrowsMessage<RunError>(HasSubstr("in word 16")));
   EXPECT_THAT([&] { replay(true, {}); }, ThrowsMessage<RunError>(HasSubstr("but not of rtl")));
   EXPECT_THAT([&] { replay(false, packet); },
-              ThrowsMessage<RunError>(HasSubstr("port 3: the read_response from GPU 0 to GPU 3 with tag 9 never came out")));
+              ThrowsMessage<RunError>(HasSubstr(
+                  "port 3: the read_response from GPU 0 to GPU 3 with tag 9 never came out")));
 }
 
 TEST_F(FpgaTop, AResetSwitchGetsItsChangedRoutesAndPolicyBack) {
