@@ -16,16 +16,30 @@ module weft_ram #(
   // Without the attribute, Yosys puts a bypass as wide as the memory beside each block RAM.
   (* no_rw_check *) logic [Width-1:0] entries_q[Depth];
 
+`ifdef VERILATOR
   always_ff @(posedge clk_i) begin
     if (read_i) read_data_o <= entries_q[read_address_i];
-`ifdef VERILATOR
     // Only this block touches the array, so a blocking write means the same. It saves a copy of
     // every packet, but synthesis would infer no memory from it.
     /* verilator lint_off BLKSEQ */
     if (write_i) entries_q[write_address_i] = write_data_i;
     /* verilator lint_on BLKSEQ */
-`else
-    if (write_i) entries_q[write_address_i] <= write_data_i;
-`endif
   end
+`else
+  // The switch moves words, so bit n of one word meets only bit n of others. Stored side by side,
+  // they share a block RAM, and their wires stay in one part of the chip.
+  logic [Width-1:0] written, read_q;
+
+  for (genvar n = 0; n < Width; n++) begin : g_bit
+    localparam int unsigned Bit = n % 32, Spare = Width % 32;
+    localparam int unsigned Place = Bit * (Width / 32) + (Bit < Spare ? Bit : Spare) + n / 32;
+    assign written[Place] = write_data_i[n];
+    assign read_data_o[n] = read_q[Place];
+  end
+
+  always_ff @(posedge clk_i) begin
+    if (read_i) read_q <= entries_q[read_address_i];
+    if (write_i) entries_q[write_address_i] <= written;
+  end
+`endif
 endmodule

@@ -18,7 +18,7 @@ from . import crossings, timing
 TOP = "weft_ecpix5"
 BOARD = "rtl/fpga/ecpix5"
 PART = ["--um5g-85k", "--package", "CABGA554", "--speed", "8"]
-EFFORT = ["--placer-heap-timingweight", "30", "--placer-heap-critexp", "4"]
+EFFORT = ["--placer-heap-timingweight", "15"]
 RESOURCES = {"TRELLIS_COMB": "LUTs", "TRELLIS_FF": "flip-flops", "DP16KD": "block RAMs"}
 
 # The slowest paths are the allocator's and the scheduler's, and on this chip their time is the
