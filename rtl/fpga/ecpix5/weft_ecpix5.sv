@@ -1,6 +1,7 @@
 /// The FPGA top on a LambdaConcept ECPIX-5 85F: the switches at 50 MHz, their trunk inside the chip at
 /// 60 MHz, and the registers on the board's USB serial port. The testers stand in for GPUs.
 module weft_ecpix5 #(
+  parameter int unsigned Gpus   = 1,  // On each switch.
   parameter logic [31:0] Commit = '0,
   parameter bit          Edited = 1'b1
 ) (
@@ -10,7 +11,7 @@ module weft_ecpix5 #(
   output logic red_no,   // Lit in reset.
   output logic green_no  // Blinks with the switches' clock.
 );
-  localparam int unsigned NumPorts = 4;
+  localparam int unsigned NumPorts = 2 * Gpus;
   localparam int unsigned SlotBits = 160;
 
   logic clk, trunk_clk, locked, running;
@@ -33,7 +34,7 @@ module weft_ecpix5 #(
   logic [1:0][SlotBits-1:0] slot;
 
   /* verilator lint_off PINCONNECTEMPTY */  // The board has no GPU and no AXI manager.
-  weft_fpga top (
+  weft_fpga #(.Gpus(Gpus)) top (
     .clk_i                (clk),
     .trunk_clk_i          (trunk_clk),
     .rst_ni               (rst_nq),
