@@ -31,16 +31,6 @@ if(NOT WEFT_HAS_CUDA)
   message(STATUS "No CUDA 12.4 or later, or WEFT_CUDA is off: the gpu back end is left out")
 endif()
 
-# weft_add_module(NAME source...)
-# A module for dlopen that exports only what it marks. weft_backend_cpu is lib/weft-backend-cpu.so.
-function(weft_add_module name)
-  add_library(${name} MODULE ${ARGN})
-  string(REPLACE _ - file_name ${name})
-  set_target_properties(${name} PROPERTIES PREFIX "" OUTPUT_NAME ${file_name}
-    CXX_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
-  target_link_options(${name} PRIVATE LINKER:--no-undefined LINKER:--exclude-libs,ALL)
-endfunction()
-
 # weft_add_cuda_sources(VARIABLE PREFIX source...)
 # A file has one language in a directory, so nvcc gets a .cu file that includes each source.
 function(weft_add_cuda_sources variable prefix)

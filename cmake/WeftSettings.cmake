@@ -1,8 +1,12 @@
-# Options, language level, warnings and output folders shared by every target.
+# Options, language level and warnings shared by every target.
 
 option(WEFT_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(WEFT_MODELS "Build the simulated back ends (needs SystemC)" ON)
+option(WEFT_COMMAND "Build the weft command (needs CLI11, nlohmann-json and liblzma)" ON)
 option(WEFT_WERROR "Treat compiler warnings as errors" OFF)
+if(WEFT_TESTS AND NOT WEFT_COMMAND)
+  message(FATAL_ERROR "The tests drive the weft command: turn WEFT_TESTS off, or WEFT_COMMAND on")
+endif()
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
@@ -13,9 +17,6 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
-set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 find_program(WEFT_CCACHE ccache)
 if(WEFT_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)

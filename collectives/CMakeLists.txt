@@ -7,22 +7,16 @@ set_target_properties(weft_dispatch PROPERTIES
 target_include_directories(weft_dispatch PUBLIC . include)
 target_link_libraries(weft_dispatch PUBLIC weft_runtime PRIVATE weft_system_text fmt::fmt)
 
-foreach(preset dgx-h100 frontier netcrafter nvl72 perlmutter)
-  configure_file(models/${preset}.model ${PROJECT_BINARY_DIR}/share/weft/models/${preset}.model
-    COPYONLY)
-endforeach()
+weft_ship(include include *.h)
+weft_ship(models share/weft/models *.model)
 
 # libweft-collectives.so has only host code. It loads the kernels that its PE's back end runs.
 add_library(weft_collectives SHARED
   checks.cpp communicator.cpp dispatcher.cpp teams.cpp vendor.cpp vendor_nccl.cpp)
-set(version_script ${PROJECT_SOURCE_DIR}/runtime/core/libweft.map)
-set_target_properties(weft_collectives PROPERTIES OUTPUT_NAME weft-collectives SOVERSION 1
-  CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON LINK_DEPENDS ${version_script})
-target_include_directories(weft_collectives PUBLIC include)
+weft_make_public(weft_collectives weft-collectives)
+target_include_directories(weft_collectives PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_link_libraries(weft_collectives PUBLIC weft_runtime
-  PRIVATE weft_dispatch fmt::fmt ${CMAKE_DL_LIBS})
-target_link_options(weft_collectives PRIVATE LINKER:--no-undefined LINKER:--exclude-libs,ALL
-  LINKER:--version-script=${version_script})
+  PRIVATE weft_dispatch $<BUILD_INTERFACE:fmt::fmt> ${CMAKE_DL_LIBS})
 
 set(MPI_CXX_SKIP_MPICXX ON)
 find_package(MPI QUIET COMPONENTS CXX)

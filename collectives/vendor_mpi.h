@@ -1,5 +1,5 @@
 #pragma once
-// The entry point of lib/weft-vendor-mpi.so.
+// The entry point of weft-vendor-mpi.so.
 #include "vendor.h"
 
 namespace weft::collectives {

@@ -27,12 +27,8 @@ set_source_files_properties(rtl/shape_cache.cpp PROPERTIES
   COMPILE_DEFINITIONS WEFT_CCACHE="${WEFT_CCACHE}")
 
 # Shapes are Verilated at run time, from the sources that the library finds beside itself.
-file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/weft)
-file(CREATE_LINK ${PROJECT_SOURCE_DIR}/rtl ${PROJECT_BINARY_DIR}/share/weft/rtl SYMBOLIC)
-file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/rtl ${PROJECT_BINARY_DIR}/share/weft/verilator SYMBOLIC)
+weft_ship(rtl share/weft/verilator *_module.cpp verilated_*.h)
 
 foreach(part board gpu backend flow)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${part}/CMakeLists.txt)
-    add_subdirectory(${part})
-  endif()
+  add_subdirectory(${part})
 endforeach()

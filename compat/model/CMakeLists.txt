@@ -6,4 +6,5 @@ target_include_directories(weft_model PRIVATE include)
 target_compile_definitions(weft_model PRIVATE WEFT_MODEL)
 target_link_libraries(weft_model PRIVATE weft_program weft_runtime)
 set_target_properties(weft_model PROPERTIES
-  OUTPUT_NAME weft-model ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+  OUTPUT_NAME weft-model ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/weftcc)
+weft_ship(include lib/weftcc/include *.h)

@@ -1,6 +1,3 @@
-# The NVSHMEM face, for a GPU program that CMake builds without weftcc.
-if(WEFT_HAS_CUDA)
-  add_library(weft_nvshmem INTERFACE)
-  target_include_directories(weft_nvshmem INTERFACE include)
-  target_link_libraries(weft_nvshmem INTERFACE weft_collectives CUDA::cudart)
-endif()
+# The two headers of NVSHMEM's own names stay off the usual path, where a real NVSHMEM may be.
+weft_ship(include/weft include/weft *.h)
+weft_ship(include include/weft/compat nvshmem.h nvshmemx.h)

@@ -4,8 +4,8 @@ find_package(fmt REQUIRED)
 weft_add_module(weft_torch interface.cpp)
 target_link_libraries(weft_torch PRIVATE weft_collectives weft_runtime fmt::fmt)
 
-# Under pip, the libraries go into the package. Each finds the others in its own folder.
+# Under pip, the libraries go into the package. They find each other by relative paths.
 if(SKBUILD)
-  install(DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/ DESTINATION weft_torch/lib
+  install(DIRECTORY ${PROJECT_BINARY_DIR}/lib/ DESTINATION weft_torch/lib
     USE_SOURCE_PERMISSIONS REGEX "/libweft[^/]*\\.so$" EXCLUDE)
 endif()

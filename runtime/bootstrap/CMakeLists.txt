@@ -1,6 +1,7 @@
 # The plug-ins through which a job's processes find each other, and the sockets that one is made of.
 add_library(weft_bootstrap INTERFACE)
 target_include_directories(weft_bootstrap INTERFACE include)
+weft_ship(include include plugin.h)
 
 add_library(weft_sockets STATIC interfaces.cpp link.cpp listener.cpp)
 target_link_libraries(weft_sockets PUBLIC weft_bootstrap weft_system PRIVATE weft_system_text fmt::fmt)

@@ -1,4 +1,4 @@
-# The host library, libweft.so. Its soname is the major version of weft/device/version.h.
+# The host library, libweft.so.
 add_library(weft_runtime_objects OBJECT bootstrap.cpp cuda_modules.cpp heap_allocator.cpp init.cpp
   modules.cpp pe.cpp pe_memory.cpp pe_state.cpp pe_streams.cpp pe_teams.cpp platform.cpp settings.cpp
   stall_report.cpp)
@@ -12,13 +12,15 @@ set_source_files_properties(init.cpp PROPERTIES COMPILE_DEFINITIONS WEFT_VERSION
 function(weft_add_host_library name)
   set(here ${CMAKE_CURRENT_FUNCTION_LIST_DIR})
   add_library(${name} SHARED ${here}/abi.cpp)
-  set_target_properties(${name} PROPERTIES OUTPUT_NAME weft SOVERSION 1
-    CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON LINK_DEPENDS ${here}/libweft.map)
-  target_include_directories(${name} PUBLIC ${here}/include ${here}/../ring/include)
-  target_link_libraries(${name} PUBLIC weft_device weft_system
+  weft_make_public(${name} weft)
+  target_include_directories(${name} PUBLIC
+    $<BUILD_INTERFACE:${here}/include> $<BUILD_INTERFACE:${here}/../ring/include>)
+  target_link_libraries(${name} PUBLIC $<BUILD_INTERFACE:weft_device> $<BUILD_INTERFACE:weft_system>
     PRIVATE weft_runtime_objects weft_ring_objects weft_ring_tables)
-  target_link_options(${name} PRIVATE LINKER:--no-undefined LINKER:--exclude-libs,ALL
-    LINKER:-z,nodelete LINKER:--version-script=${here}/libweft.map)
+  target_link_options(${name} PRIVATE LINKER:-z,nodelete)
 endfunction()
 
 weft_add_host_library(weft_runtime)
+
+# The other headers are for back ends.
+weft_ship(include include init.h operation.h pe.h stream.h topology.h)

@@ -25,7 +25,7 @@ const std::filesystem::path kOwnFolder = find_own_folder();
 
 }  // namespace
 
-std::string module_path(const std::string& name) { return kOwnFolder / (name + ".so"); }
+std::string module_path(const std::string& name) { return kOwnFolder / "weft" / (name + ".so"); }
 
 std::string find_dispatch_model(const System& system, bool is_simulated) {
   const std::string& named = system.dispatch.model;

@@ -9,3 +9,4 @@ add_library(weft_ring_objects OBJECT actors.cpp graph.cpp host_port.cpp residenc
 target_include_directories(weft_ring_objects PRIVATE include)
 target_link_libraries(weft_ring_objects PRIVATE weft_ring_tables weft_runtime_objects
   Threads::Threads)
+weft_ship(include include *.h)

@@ -20,7 +20,5 @@ else()
   target_sources(weft_system_text PRIVATE toml_file_absent.cpp)
 endif()
 
-foreach(preset dgx-h100 frontier netcrafter nvl72 perlmutter)
-  configure_file(presets/${preset}.toml ${PROJECT_BINARY_DIR}/share/weft/presets/${preset}.toml
-    COPYONLY)
-endforeach()
+weft_ship(include include error.h)
+weft_ship(presets share/weft/presets *.toml)

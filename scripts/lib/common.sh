@@ -85,5 +85,6 @@ configure() { cmake -S "$root" --preset "$1" --log-level=WARNING >&2; }
 # compile [TARGET]
 compile() {
   local -x CCACHE_DEPEND=1 # Or a first build would preprocess each file twice.
+  local -x CCACHE_BASEDIR=$root # Other checkouts, and the test of FetchContent, then share the cache.
   cmake --build "$build" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target "${1:-all}" >&2
 }

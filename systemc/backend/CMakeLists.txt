@@ -18,8 +18,6 @@ set_target_properties(weft_sim_hosts weft_sim_backend PROPERTIES
   CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 
 foreach(name rtl systemc)
-  add_library(weft_backend_${name} MODULE ${name}_backend.cpp)
+  weft_add_module(weft_backend_${name} ${name}_backend.cpp)
   target_link_libraries(weft_backend_${name} PRIVATE weft_sim_backend)
-  set_target_properties(weft_backend_${name} PROPERTIES PREFIX "" OUTPUT_NAME weft-backend-${name}
-    CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 endforeach()

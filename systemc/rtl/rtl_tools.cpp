@@ -24,7 +24,7 @@ namespace fs = std::filesystem;
 fs::path prefix() {
   Dl_info library{};
   dladdr(reinterpret_cast<void*>(&prefix), &library);
-  return fs::canonical(library.dli_fname).parent_path().parent_path();
+  return fs::canonical(library.dli_fname).parent_path().parent_path().parent_path();
 }
 
 fs::path path_from_environment(const char* name) {
@@ -66,7 +66,10 @@ std::string digest(const Sources& sources, const std::vector<std::string>& words
 
 fs::path cache_folder() {
   fs::path folder = path_from_environment("WEFT_CACHE_DIR");
-  if (folder.empty() && access(prefix().c_str(), W_OK) == 0) folder = prefix() / "shapes";
+  const bool is_build = fs::exists(prefix() / "cmake_install.cmake");
+  if (folder.empty() && is_build && access(prefix().c_str(), W_OK) == 0) {
+    folder = prefix() / "shapes";
+  }
   if (folder.empty()) {
     const fs::path user = path_from_environment("XDG_CACHE_HOME");
     folder = (user.empty() ? path_from_environment("HOME") / ".cache" : user) / "weft";

@@ -6,8 +6,6 @@ target_link_libraries(weft_board PUBLIC weft_firmware weft_testbench PRIVATE wef
 target_compile_options(weft_board PRIVATE -O0)
 
 if(WEFT_MODELS)
-  add_library(weft_board_module MODULE module.cpp)
-  target_link_libraries(weft_board_module PRIVATE weft_sim_board weft_testbench)
-  set_target_properties(weft_board_module PROPERTIES PREFIX "" OUTPUT_NAME weft-board
-    CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+  weft_add_module(weft_board_sim module.cpp)
+  target_link_libraries(weft_board_sim PRIVATE weft_sim_board weft_testbench)
 endif()

@@ -28,8 +28,9 @@ std::set<fs::path> files_under(const fs::path& folder) {
 
 void add_build(Fingerprint& print, const std::string& backend) {
   print.add_file("/proc/self/exe");
-  for (const fs::path& file : files_under(module_folder())) {
-    if (file.extension() == ".so") print.add_file(file);
+  print.add_file(module_folder());
+  for (const char* library : {"libweft.so", "libweft-collectives.so"}) {
+    print.add_file(module_folder().parent_path() / library);
   }
   print.add_file(preset_folder().parent_path() / "models");
   if (backend != "rtl") return;

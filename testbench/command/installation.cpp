@@ -36,7 +36,7 @@ constexpr std::string_view kCudaTools = "MPI and the CUDA Toolkit's nvcc";
 
 fs::path own_path() { return fs::read_symlink("/proc/self/exe"); }
 
-fs::path module_folder() { return prefix() / "lib"; }
+fs::path module_folder() { return prefix() / "lib/weft"; }
 
 const std::vector<std::string>& backend_names() {
   static const std::vector<std::string> names{"rtl", "systemc", "flow", "cpu", "gpu"};
@@ -85,7 +85,7 @@ const SynthModule& load_synth() {
 }
 
 const BoardModule& load_board() {
-  return *static_cast<const BoardModule*>(find_symbol("weft-board", kBoardSymbol, kModelTools));
+  return *static_cast<const BoardModule*>(find_symbol("weft-board-sim", kBoardSymbol, kModelTools));
 }
 
 const VerifyModule& load_verify() {

@@ -4,12 +4,11 @@ target_include_directories(weft_regress_parts PUBLIC .)
 target_link_libraries(weft_regress_parts
   PUBLIC weft_isolation weft_testbench PRIVATE weft_system_text fmt::fmt)
 
-add_library(weft_regress MODULE case.cpp module.cpp plan.cpp shapes.cpp tally.cpp)
+weft_add_module(weft_regress case.cpp module.cpp plan.cpp shapes.cpp tally.cpp)
 target_link_libraries(weft_regress PRIVATE
   weft_regress_parts weft_sim_backend weft_system_text fmt::fmt)
-set_target_properties(weft_regress PROPERTIES PREFIX "" OUTPUT_NAME weft-regress)
 
-set_target_properties(weft_regress weft_regress_parts PROPERTIES
+set_target_properties(weft_regress_parts PROPERTIES
   CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 # Nothing here is hot.
 target_compile_options(weft_regress PRIVATE -O0)
@@ -18,8 +17,6 @@ target_compile_options(weft_regress_parts PRIVATE -O0)
 set(MPI_CXX_SKIP_MPICXX ON)
 find_package(MPI QUIET COMPONENTS CXX)
 if(MPI_FOUND)
-  add_library(weft_regress_mpi MODULE mpi_team.cpp)
+  weft_add_module(weft_regress_mpi mpi_team.cpp)
   target_link_libraries(weft_regress_mpi PRIVATE weft_testbench MPI::MPI_CXX)
-  set_target_properties(weft_regress_mpi PROPERTIES PREFIX "" OUTPUT_NAME weft-regress-mpi
-    CXX_VISIBILITY_PRESET hidden)
 endif()

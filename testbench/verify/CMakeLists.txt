@@ -10,8 +10,7 @@ target_link_libraries(weft_verify_parts PUBLIC weft_testbench weft_sim fmt::fmt)
 set_source_files_properties(bench.cpp bins.cpp counters.cpp directed_tests.cpp random_tests.cpp
   register_test.cpp tests.cpp timing_test.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
-add_library(weft_verify MODULE module.cpp)
+weft_add_module(weft_verify module.cpp)
 target_link_libraries(weft_verify PRIVATE weft_verify_parts)
-set_target_properties(weft_verify PROPERTIES PREFIX "" OUTPUT_NAME weft-verify)
-set_target_properties(weft_verify weft_verify_parts PROPERTIES
+set_target_properties(weft_verify_parts PROPERTIES
   CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)

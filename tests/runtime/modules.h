@@ -15,7 +15,7 @@ inline std::filesystem::path own_path() { return std::filesystem::read_symlink("
 
 template <class Function>
 Function load(const std::string& module, const char* symbol) {
-  const auto path = own_path().parent_path() / "../../lib" / (module + ".so");
+  const auto path = own_path().parent_path() / "../../lib/weft" / (module + ".so");
   if (!exists(path)) throw UnavailableError(module + " was not built");
   void* handle = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
   void* address = handle == nullptr ? nullptr : dlsym(handle, symbol);

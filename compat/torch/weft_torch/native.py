@@ -17,7 +17,7 @@ class Library:
     def __init__(self, failure: type[Exception] = RuntimeError) -> None:
         self._failure = failure
         folder = Path(os.environ.get("WEFT_TORCH_LIB") or Path(__file__).parent / "lib")
-        path = folder.absolute() / "weft-torch.so"
+        path = folder.absolute() / "weft/weft-torch.so"
         if not path.is_file():
             raise failure(f"weft: there is no {path}; set WEFT_TORCH_LIB to Weft's build/lib")
         self._c = ctypes.CDLL(str(path))

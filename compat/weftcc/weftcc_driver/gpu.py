@@ -41,7 +41,7 @@ def _link_words(prefix: Path, options: Options, mpi: list[str]) -> list[str]:
     if options.has("-shared"):
         return words
     return [
-        tools.library(prefix, "libweft-gpu-program.a"),
+        tools.library(prefix, "weftcc/libweft-gpu-program.a"),
         *("-Xlinker", "--wrap=cudaSetDevice,--undefined=__wrap_cudaSetDevice"),
         *words,
     ]
@@ -54,7 +54,7 @@ def build(prefix: Path, options: Options) -> None:
         "install the CUDA Toolkit, or build --for model",
     )
     mpi = _mpi_words()
-    command = [nvcc, f"-std={options.standard.replace('gnu', 'c')}", "-I", str(prefix / "include")]
+    command = [nvcc, f"-std={options.standard.replace('gnu', 'c')}", *tools.include_words(prefix)]
     command.append("--forward-unknown-to-host-compiler")
     if not options.has("-O", "-G"):
         command.append("-O2")

@@ -127,7 +127,7 @@ class _Builder:
 
     def compile(self, source: str, target: Path) -> None:
         headers = self._prefix / "lib/weftcc/include"
-        search = ["-DWEFT_MODEL", "-I", str(headers), "-I", str(self._prefix / "include")]
+        search = ["-DWEFT_MODEL", "-I", str(headers), *tools.include_words(self._prefix)]
         user = [*self._words.preprocess, *self._dependency_words(target)]
         plain = str(self._scratch / "plain.o")
         if source.endswith(".c") and not self._options.has("-x"):
@@ -146,7 +146,7 @@ class _Builder:
     def link(self, objects: list[str], program: str) -> None:
         exports = self._scratch / "exports"
         exports.write_text("{ global: weft_program_main; local: *; };\n")
-        runtime = tools.library(self._prefix, "libweft-model.a")
+        runtime = tools.library(self._prefix, "weftcc/libweft-model.a")
         # The runtime comes first, so that its inline functions are the ones without preemption.
         self._run(
             *("-shared", "-Wl,--whole-archive", runtime, "-Wl,--no-whole-archive", *objects),

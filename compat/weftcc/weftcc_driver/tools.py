@@ -18,6 +18,10 @@ def find(names: list[str], advice: str) -> str:
     raise Failure(UNAVAILABLE, f"cannot find {names[0]}; {advice}")
 
 
+def include_words(prefix: Path) -> list[str]:
+    return ["-I", str(prefix / "include/weft/compat"), "-I", str(prefix / "include")]
+
+
 def library(prefix: Path, name: str) -> str:
     path = prefix / "lib" / name
     if not path.exists():

@@ -132,11 +132,12 @@ class JobTest(unittest.TestCase):
         folder = Path(tempfile.mkdtemp(dir=self.folder))
         for path in (self.folder, folder):
             path.chmod(0o755)
-        modules = ["weft-bootstrap-*.so", "weft-backend-[cg]pu.so"]
-        for file in [host_library, *(f for name in modules for f in (BUILD / "lib").glob(name))]:
-            shutil.copy(file, folder)
-        for name in ("libweft-collectives.so.1", "weft-collective-kernels-fiber.so"):
-            shutil.copy(BUILD / "lib" / name, folder)
+        (folder / "weft").mkdir()
+        for name in ("bootstrap-*", "backend-[cg]pu", "collective-kernels-fiber"):
+            for module in BUILD.glob(f"lib/weft/weft-{name}.so"):
+                shutil.copy(module, folder / "weft")
+        for library in (host_library, BUILD / "lib/libweft-collectives.so.1"):
+            shutil.copy(library, folder)
         self.program = shutil.copy(self.program, folder)
         self.settings["LD_LIBRARY_PATH"] = f"{folder}:{LOCAL.get('LD_LIBRARY_PATH', '')}"
         return folder

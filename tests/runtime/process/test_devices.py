@@ -10,7 +10,7 @@ from jobs import PARTS, JobTest
 class Devices(JobTest):
     def setUp(self):
         super().setUp()
-        shutil.copy(PARTS / "recording-backend.so", self.install() / "weft-backend-cpu.so")
+        shutil.copy(PARTS / "recording-backend.so", self.install() / "weft/weft-backend-cpu.so")
 
     def pair(self, first, second):
         pes = enumerate((first, second))

@@ -77,7 +77,7 @@ class OneHost(Cases, JobTest):
 class SeveralHosts(Cases, JobTest):
     def setUp(self):
         super().setUp()
-        shutil.copy(PARTS / "hosts-backend.so", self.install() / "weft-backend-cpu.so")
+        shutil.copy(PARTS / "hosts-backend.so", self.install() / "weft/weft-backend-cpu.so")
 
     def settings_of(self, pe):
         return {"WEFT_HOST": ("ash", "birch", "ash", "cedar", "birch")[pe]}

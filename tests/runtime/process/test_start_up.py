@@ -56,7 +56,7 @@ class Launchers(JobTest):
     def test_mpirun_by_each_plugin(self):
         for name in ("pmix", "mpi"):
             with self.subTest(name):
-                if not (BUILD / f"lib/weft-bootstrap-{name}.so").exists():
+                if not (BUILD / f"lib/weft/weft-bootstrap-{name}.so").exists():
                     self.skipTest(f"{name} was not built")
                 job = self.mpirun(3, "ring", WEFT_BOOTSTRAP=name, WEFT_VERBOSE=1)
                 self.assert_prints([job], ring(3))
@@ -69,7 +69,7 @@ class Launchers(JobTest):
         halves = each(3, "from 4 to 0") + each(2, "from 3 to 1")
         self.assert_prints([self.mpirun(5, "halves")], halves)
         self.assert_prints([self.mpirun(2, "before")], each(2, "from 0 to 1"))
-        if (BUILD / "lib/weft-bootstrap-pmix.so").exists():
+        if (BUILD / "lib/weft/weft-bootstrap-pmix.so").exists():
             self.assert_prints([self.mpirun(2, "after")], each(2, "from 0 to 1"))
 
     def test_torchrun_on_one_host_needs_no_id(self):

@@ -1,6 +1,6 @@
 #pragma once
-// The interface of the module lib/weft-regress.so, which plans and runs a regression
-// (docs/regression.md), and of lib/weft-regress-mpi.so, which joins several of its processes.
+// The interface of the module weft-regress.so, which plans and runs a regression
+// (docs/regression.md), and of weft-regress-mpi.so, which joins several of its processes.
 #include <cstdint>
 #include <functional>
 #include <map>

@@ -1,5 +1,5 @@
 #pragma once
-// How lib/weft-traffic.so replays a user's trace on simulated GPUs (docs/traces.md).
+// How weft-traffic.so replays a user's trace on simulated GPUs (docs/traces.md).
 #include <array>
 #include <cstdint>
 #include <map>

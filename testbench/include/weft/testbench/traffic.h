@@ -1,5 +1,5 @@
 #pragma once
-// The interface of the module lib/weft-traffic.so, which drives the switches' ports directly.
+// The interface of the module weft-traffic.so, which drives the switches' ports directly.
 #include <array>
 #include <cstdint>
 #include <map>

@@ -1,5 +1,5 @@
 #pragma once
-// The interface of the module lib/weft-verify.so: the tests, checkers and functional bins of
+// The interface of the module weft-verify.so: the tests, checkers and functional bins of
 // docs/test-plan.md.
 #include <array>
 #include <cstdint>

@@ -1,5 +1,5 @@
 #pragma once
-// The interface of a back end: the module lib/weft-backend-<name>.so, with one entry point.
+// The interface of a back end: the module weft-backend-<name>.so, with one entry point.
 #include <cstdint>
 #include <functional>
 #include <map>
