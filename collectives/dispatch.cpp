@@ -3,6 +3,13 @@
 #include "planner.h"
 
 namespace weft::collectives {
+namespace {
+
+bool has_one_part(const Call& call) {
+  return call.collective == Collective::kAllReduce || call.collective == Collective::kBroadcast;
+}
+
+}  // namespace
 
 Algorithm choose_by_rule(const Call& call, const Shape& shape) {
   // With less than this in a step, a ring's many steps cost more than its steady stream gains.
@@ -14,10 +21,8 @@ Algorithm choose_by_rule(const Call& call, const Shape& shape) {
   if (!burdens_root && why_not(call.collective, Algorithm::kDirect, shape).empty()) {
     return Algorithm::kDirect;
   }
-  const bool has_one_part =
-      call.collective == Collective::kAllReduce || call.collective == Collective::kBroadcast;
   const bool is_large =
-      call.count * size_of(call.type) / (has_one_part ? shape.size : 1) >= kRingStepBytes;
+      call.count * size_of(call.type) / (has_one_part(call) ? shape.size : 1) >= kRingStepBytes;
   if (call.collective == Collective::kBroadcast) {
     return is_large ? Algorithm::kRing : Algorithm::kTree;
   }
@@ -25,21 +30,18 @@ Algorithm choose_by_rule(const Call& call, const Shape& shape) {
 }
 
 Situation situation_of(const Call& call, const Shape& shape, double load) {
-  const bool has_one_part =
-      call.collective == Collective::kAllReduce || call.collective == Collective::kBroadcast;
   // The larger buffer is the one whose kind the members must agree on.
   const Buffer& larger =
       call.collective == Collective::kReduceScatter ? call.source : call.destination;
-  return {call.collective, call.count * size_of(call.type) * (has_one_part ? 1 : shape.size),
+  return {call.collective, call.count * size_of(call.type) * (has_one_part(call) ? 1 : shape.size),
           !larger.is_symmetric, shape, load};
 }
 
 bool is_candidate(Collective collective, Algorithm algorithm, const Shape& shape) {
   // Only some members of an alltoall may be in place, which NCCL refuses.
   if (algorithm == Algorithm::kVendor) return collective != Collective::kAllToAll;
-  const bool has_levels =
-      algorithm == Algorithm::kHierRing || algorithm == Algorithm::kHierRecursive;
-  return why_not(collective, algorithm, shape).empty() && !(has_levels && shape.nodes() == 1);
+  return why_not(collective, algorithm, shape).empty() &&
+         !(is_two_level(algorithm) && shape.nodes() == 1);
 }
 
 }  // namespace weft::collectives

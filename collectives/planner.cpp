@@ -52,10 +52,6 @@ std::uint64_t lane_bytes_for(int members) {
   return std::max(kLaneBytesPerMember * members, kLeastLaneBytes);
 }
 
-bool is_two_level(Algorithm algorithm) {
-  return algorithm == Algorithm::kHierRing || algorithm == Algorithm::kHierRecursive;
-}
-
 Engine engine_of(const Call& call, bool is_direct) {
   if (call.algorithm == Algorithm::kRing) return Engine::kRing;
   if (call.algorithm == Algorithm::kTree) return Engine::kTree;

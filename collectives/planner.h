@@ -8,6 +8,10 @@
 
 namespace weft::collectives {
 
+constexpr bool is_two_level(Algorithm algorithm) {
+  return algorithm == Algorithm::kHierRing || algorithm == Algorithm::kHierRecursive;
+}
+
 /// Divides a communicator's workspace, and cuts its calls into lanes and pieces.
 class Planner {
  public:

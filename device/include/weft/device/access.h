@@ -101,15 +101,12 @@ WEFT_DEVICE void reduce(std::uint64_t destination, std::uint64_t source, std::si
   layer::reduce<T, Op>(destination, source, count, pes, rank, threads);
 }
 
-#ifdef __CUDACC_RDC__
-/// Never launched. Left alone, the compiler gives these functions up to 200 registers, and so every
-/// kernel that calls one. It keeps a function within the limit of each caller in its file.
-[[maybe_unused]] static __global__ void __maxnreg__(40) limit_registers(std::uint64_t any) {
+/// Left alone, nvcc gives these functions up to 200 registers, and so every kernel that calls one.
+WEFT_REGISTER_LIMIT(40) limit_registers(std::uint64_t any) {
   network::copy_by_any_path(any, any, any);
   network::atomic(atomic_place(any, 8), static_cast<AtomicOp>(any), any >> 8U, any, any);
   signal_by_any_path(any, static_cast<int>(any), static_cast<SignalOp>(any), any, any > 1);
   if (network::is_needed(any, any, any, {0, static_cast<int>(any)})) network::quiet();
 }
-#endif
 
 }  // namespace weft::device

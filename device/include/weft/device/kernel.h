@@ -3,12 +3,10 @@
 #include <type_traits>
 
 #include "weft/device/handles.h"
+#include "weft/device/layer/cuda_names.h"
 #include "weft/device/signals.h"
 #include "weft/device/teams.h"
 #include "weft/device/transfers.h"
-#ifndef __CUDACC__
-#include "weft/device/layer/cuda_names.h"
-#endif
 
 namespace weft {
 

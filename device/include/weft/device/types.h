@@ -4,13 +4,7 @@
 #include <cstdint>
 #include <type_traits>
 
-#ifdef __CUDACC__
-#define WEFT_DEVICE __device__ __forceinline__
-#define WEFT_HOST_DEVICE __host__ __device__ __forceinline__
-#else
-#define WEFT_DEVICE inline
-#define WEFT_HOST_DEVICE inline
-#endif
+#include "weft/device/layer/qualifiers.h"
 
 namespace weft {
 

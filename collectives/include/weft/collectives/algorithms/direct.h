@@ -56,7 +56,7 @@ class Direct {
       last = present;
       present = next;
       next.offset += next.bytes;
-      next.bytes = least(plan_.piece_bytes, end - next.offset);
+      next.bytes = smaller(plan_.piece_bytes, end - next.offset);
       const bool sends = stages_ && next.bytes != 0;
       const bool fetches = fetches_ && last.bytes != 0;
       if (!sends && !fetches && present.bytes + next.bytes == 0) return;

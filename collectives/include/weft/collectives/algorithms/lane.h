@@ -12,11 +12,7 @@ namespace weft::collectives {
 
 namespace layer = device::layer;
 using device::Side;
-
-template <class T>
-WEFT_DEVICE T least(T left, T right) {
-  return left < right ? left : right;
-}
+using device::smaller;
 
 struct Member {
   int pe;
@@ -54,13 +50,13 @@ struct Piece {
 
 WEFT_DEVICE Piece slice_of(const Plan& plan, unsigned lane) {
   const std::uint64_t offset = lane * plan.slice_bytes;
-  return {offset, least(plan.slice_bytes, plan.part_bytes - offset)};
+  return {offset, smaller(plan.slice_bytes, plan.part_bytes - offset)};
 }
 
 /// How much of `piece` the part of `rank` has.
 WEFT_DEVICE std::uint64_t bytes_in_part(const Plan& plan, Piece piece, int rank) {
   const std::uint64_t start = rank * plan.part_bytes + piece.offset;
-  return start < plan.total_bytes ? least(piece.bytes, plan.total_bytes - start) : 0;
+  return start < plan.total_bytes ? smaller(piece.bytes, plan.total_bytes - start) : 0;
 }
 
 /// All of the block's leaders make each call, unless it says otherwise.
@@ -89,7 +85,7 @@ class Lane {
     unsigned round = 0;
     WEFT_ROLLED
     for (std::uint64_t done = 0; done < slice.bytes; done += plan.piece_bytes) {
-      visit(round++, Piece{slice.offset + done, least(plan.piece_bytes, slice.bytes - done)});
+      visit(round++, Piece{slice.offset + done, smaller(plan.piece_bytes, slice.bytes - done)});
     }
     return round;
   }

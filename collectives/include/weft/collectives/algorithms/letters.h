@@ -24,7 +24,7 @@ WEFT_DEVICE void swap_letters(const Plan& plan, unsigned lane, std::uint64_t num
   const auto letter = [&](int rank, int sender, int receiver) {
     const int part = scatters ? receiver : gathers ? sender : 0;
     const bool is_empty = collective == Collective::kBroadcast && sender != plan.root;
-    return device::Letter{member_of(plan, least(rank, plan.size - 1)).pe,
+    return device::Letter{member_of(plan, smaller(rank, plan.size - 1)).pe,
                           is_empty ? 0 : static_cast<unsigned>(bytes_in_part(plan, slice, part))};
   };
   device::Mail mail{.number = number,

@@ -53,7 +53,7 @@ class TwoLevel {
   [[nodiscard]] WEFT_DEVICE Step step_at(int index) const {
     if (!plan_.is_recursive) return {1, index, index + 1, 1};
     const int distance = 1 << index;
-    return {distance, 0, distance, least(distance, nodes_ - distance)};
+    return {distance, 0, distance, smaller(distance, nodes_ - distance)};
   }
 
   /// The member of the rail that is `distance` nodes further on, or back.
@@ -116,7 +116,7 @@ class TwoLevel {
     for (int index = 0, ranks = 0; index < count; index += ranks) {
       const int rank = (first + index * stride) % plan_.size;
       const std::uint64_t bytes = bytes_in_part(plan_, piece_, rank);
-      ranks = least(count - index, (plan_.size - 1 - rank) / stride + 1);
+      ranks = smaller(count - index, (plan_.size - 1 - rank) / stride + 1);
       while (bytes_in_part(plan_, piece_, rank + (ranks - 1) * stride) != bytes) {
         ranks = (ranks + 1) / 2;
       }
@@ -204,7 +204,7 @@ class TwoLevel {
                                lane_.order.destinations[0] = window_row(rail_, row);
                              lane_.fold(plan_.group, 1, bytes, rows);
                            });
-      unfolded = least(unfolded, first);
+      unfolded = smaller(unfolded, first);
     };
     WEFT_ROLLED
     for (int index = steps_ - 1; index >= 0; --index) {

@@ -1,5 +1,6 @@
 #pragma once
 // CUDA's built-in names, for kernels that the host compiler builds.
+#ifndef __CUDACC__
 #include <cstring>
 #include <type_traits>
 
@@ -75,3 +76,4 @@ T __shfl_xor_sync(unsigned mask, T value, int lane_mask, unsigned width = warpSi
   return weft::device::layer::shuffle(mask, value, source <= (lane | (width - 1)) ? source : lane);
 }
 // NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
+#endif

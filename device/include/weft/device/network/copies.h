@@ -50,7 +50,7 @@ WEFT_OUTLINED void copy(std::uint64_t destination, std::uint64_t source, std::si
   }
   const std::size_t slot_bytes = layer::network().large_slots.slot_bytes;
   for (std::size_t at = rank * slot_bytes; at < bytes; at += threads * slot_bytes) {
-    const std::size_t size = least(bytes - at, slot_bytes);
+    const std::size_t size = smaller<std::size_t>(bytes - at, slot_bytes);
     if (writes) {
       write_staged(destination + at, source + at, size);
     } else {
@@ -88,7 +88,7 @@ WEFT_DEVICE void reduce(std::uint64_t destination, std::uint64_t source, std::si
   Elements next;
   for (std::size_t first = rank * kPiece; pes.count > 0 && first < count;
        first += threads * kPiece) {
-    const std::size_t size = least(count - first, kPiece);
+    const std::size_t size = smaller<std::size_t>(count - first, kPiece);
     const std::size_t bytes = size * sizeof(T);
     WEFT_ROLLED
     for (int i = 0; i < pes.count; ++i) {

@@ -3,6 +3,7 @@
 // these are written out here, and tests compare them with what its setters make.
 #include <cstdint>
 
+#include "weft/device/layer/byte_order.h"
 #include "weft/device/types.h"
 
 namespace weft::device::mlx5 {
@@ -42,13 +43,7 @@ inline constexpr std::uint32_t kFenced =
     0x80;  ///< Waits for its queue's earlier reads and atomics.
 
 /// To or from big-endian.
-WEFT_HOST_DEVICE std::uint32_t swapped(std::uint32_t word) {
-#ifdef __CUDA_ARCH__
-  return __byte_perm(word, 0, 0x0123);
-#else
-  return __builtin_bswap32(word);
-#endif
-}
+WEFT_HOST_DEVICE std::uint32_t swapped(std::uint32_t word) { return layer::swap_bytes(word); }
 
 WEFT_HOST_DEVICE std::uint32_t low(std::uint64_t word) { return static_cast<std::uint32_t>(word); }
 WEFT_HOST_DEVICE std::uint32_t high(std::uint64_t word) { return low(word >> 32U); }

@@ -1,5 +1,6 @@
 #pragma once
 // Reads, writes and atomics over the network, as work requests. `remote` is a RemoteAddress.
+#include "weft/device/extremes.h"
 #include "weft/device/network/queue.h"
 
 namespace weft::device::network {
@@ -44,10 +45,6 @@ WEFT_DEVICE const Region& region_of(std::uint64_t offset, std::size_t bytes) {
   return *region;
 }
 
-WEFT_DEVICE std::size_t least(std::size_t left, std::size_t right) {
-  return left < right ? left : right;
-}
-
 /// The start of a range, as far as one request can name it.
 struct Piece {
   Keyed place;
@@ -59,13 +56,14 @@ WEFT_DEVICE Piece remote_piece(std::uint64_t remote, std::size_t bytes) {
   const Region& region = region_of(offset, bytes);
   const Keyed start = region.remote[pe];
   return {{start.address + (offset - region.begin), start.key},
-          least(least(bytes, region.end - offset), mlx5::kMaxRequestBytes)};
+          smaller<std::size_t>(smaller<std::size_t>(bytes, region.end - offset),
+                               mlx5::kMaxRequestBytes)};
 }
 
 WEFT_DEVICE Piece local_piece(std::uint64_t offset, std::size_t bytes) {
   const Region& region = region_of(offset, bytes);
   return {{region.local.address + (offset - region.begin), region.local.key},
-          least(bytes, region.end - offset)};
+          smaller<std::size_t>(bytes, region.end - offset)};
 }
 
 WEFT_DEVICE int pe_of(std::uint64_t remote) { return RemoteAddress::unpack(remote).pe; }
@@ -75,7 +73,8 @@ WEFT_DEVICE int pe_of(std::uint64_t remote) { return RemoteAddress::unpack(remot
 WEFT_OUTLINED void write_inline(std::uint64_t remote, const void* data, std::size_t bytes,
                                 std::uint32_t flags = 0) {
   for (std::size_t done = 0; done < bytes;) {
-    const Piece to = remote_piece(remote + done, least(bytes - done, mlx5::kMaxInlineBytes));
+    const Piece to =
+        remote_piece(remote + done, smaller<std::size_t>(bytes - done, mlx5::kMaxInlineBytes));
     const auto* const from = static_cast<const std::uint8_t*>(data) + done;
     const auto size = static_cast<unsigned>(to.bytes);
     const auto word_at = [&](unsigned at) {
@@ -115,7 +114,7 @@ WEFT_OUTLINED void read(std::uint64_t destination, std::uint64_t remote, std::si
   const SlotPool& pool =
       bytes <= Network::kSmallSlotBytes ? network.small_slots : network.large_slots;
   for (std::size_t done = 0; done < bytes; done += pool.slot_bytes) {
-    const std::size_t size = least(bytes - done, pool.slot_bytes);
+    const std::size_t size = smaller<std::size_t>(bytes - done, pool.slot_bytes);
     const Slot slot(pool, pe_of(remote));
     transfer(mlx5::Opcode::kRead, remote + done, slot.place, size, Until::kDone);
     layer::copy_staged<true>(destination + done, slot.memory, size);

@@ -3,11 +3,14 @@
 #include <cstdint>
 #include <cstring>
 
+#include "weft/device/extremes.h"
 #include "weft/device/kernel.h"
 #include "weft/device/layer/ring.h"
 
 namespace weft::ring::detail {
 
+using device::larger;
+using device::smaller;
 namespace layer = device::layer;
 
 template <unsigned Count>
@@ -72,15 +75,6 @@ WEFT_DEVICE void write_word(std::uint64_t address, std::uint64_t word) {
   write<1>(address, {{word}});
 }
 WEFT_DEVICE std::uint64_t read_word(std::uint64_t address) { return read<1>(address).at[0]; }
-
-template <class T>
-WEFT_HOST_DEVICE constexpr T larger(T one, T other) {
-  return one < other ? other : one;
-}
-template <class T>
-WEFT_HOST_DEVICE constexpr T smaller(T one, T other) {
-  return one < other ? one : other;
-}
 
 /// Paces a wait that keeps its own time: it spins at first, and later looks every two microseconds.
 WEFT_DEVICE void relax(unsigned turns) { layer::relax(2 * smaller(turns, 1024U)); }
