@@ -77,7 +77,7 @@ weft_add_pkg_config(weft-firmware "The firmware of Weft's switch" -lweft-firmwar
 
 install(FILES README.md DESTINATION share/doc/weft)
 install(FILES LICENSE DESTINATION share/doc/weft RENAME copyright)
-install(DIRECTORY docs examples DESTINATION share/doc/weft PATTERN CMakeLists.txt EXCLUDE)
+install(DIRECTORY docs examples DESTINATION share/doc/weft REGEX examples/CMakeLists.txt EXCLUDE)
 
 if(NOT PROJECT_IS_TOP_LEVEL)
   return()

@@ -6,5 +6,5 @@ weft_ship(include include *.h)
 # The build has one link to the folder, so that a new file is seen without configuring again.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/weft)
 file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/share/weft/rtl SYMBOLIC)
-install(DIRECTORY ./ DESTINATION share/weft/rtl
-  PATTERN CMakeLists.txt EXCLUDE REGEX /rtl/(\\./)?include$ EXCLUDE)
+install(DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR} DESTINATION share/weft
+  PATTERN CMakeLists.txt EXCLUDE REGEX /rtl/include$ EXCLUDE)

@@ -24,9 +24,7 @@ set(gpu_rings --set transport=ibgda --set ibgda.doorbell=gpu)
 set(cpu_rings --set transport=ibgda --set ibgda.doorbell=cpu)
 set(proxy --set transport=proxy)
 
-foreach(folder runtime/system rtl rtl/formal rtl/netlist firmware device runtime ring
-    collectives systemc compat testbench)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
+foreach(folder runtime/system rtl/formal rtl/netlist firmware runtime ring
+    collectives systemc compat testbench install)
+  add_subdirectory(${folder})
 endforeach()

@@ -5,9 +5,7 @@
 #include <cstddef>
 #include <span>
 
-#ifdef __SANITIZE_THREAD__
-#include <sanitizer/tsan_interface.h>
-#endif
+#include "sanitizer_fiber.h"
 
 namespace weft::fiber {
 
@@ -24,17 +22,8 @@ class Context {
       : registers_(boost::context::detail::make_fcontext(stack.data() + stack.size(), stack.size(),
                                                          &Context::start)),
         entry_(entry),
-        argument_(argument) {
-#ifdef __SANITIZE_THREAD__
-    sanitizer_fiber_ = __tsan_create_fiber(0);
-#endif
-  }
-
-#ifdef __SANITIZE_THREAD__
-  ~Context() {
-    if (entry_ != nullptr) __tsan_destroy_fiber(sanitizer_fiber_);
-  }
-#endif
+        argument_(argument),
+        sanitizer_(stack) {}
 
   Context(const Context&) = delete;
   Context& operator=(const Context&) = delete;
@@ -42,10 +31,7 @@ class Context {
   /// Called on this context. Returns when another switches back to it.
   void switch_to(Context& target) {
     target_ = &target;
-#ifdef __SANITIZE_THREAD__
-    sanitizer_fiber_ = __tsan_get_current_fiber();
-    __tsan_switch_to_fiber(target.sanitizer_fiber_, 0);
-#endif
+    sanitizer_.leave_for(target.sanitizer_);
     arrive(boost::context::detail::jump_fcontext(target.registers_, this));
   }
 
@@ -62,6 +48,7 @@ class Context {
   static Context& arrive(boost::context::detail::transfer_t from) {
     Context& source = *static_cast<Context*>(from.data);
     source.registers_ = from.fctx;
+    source.target_->sanitizer_.arrive_from(source.sanitizer_);
     return *source.target_;
   }
 
@@ -74,9 +61,7 @@ class Context {
   Context* target_ = nullptr;
   Entry entry_ = nullptr;
   void* argument_ = nullptr;
-#ifdef __SANITIZE_THREAD__
-  void* sanitizer_fiber_ = nullptr;
-#endif
+  [[no_unique_address]] SanitizerFiber sanitizer_;
 };
 
 }  // namespace weft::fiber

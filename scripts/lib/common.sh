@@ -14,7 +14,7 @@ synth_packages=(python3-venv opensta:sta qflow-tech-osu018)
 rv32_packages=(g++-12-riscv64-linux-gnu)
 # With ccache, the tests' many Verilated shapes share one build of Verilator's library.
 test_packages=("${build_packages[@]}" "${synth_packages[@]}" "${rv32_packages[@]}"
-  ccache:ccache berkeley-abc
+  ccache:ccache berkeley-abc dpkg-dev file:file
   qemu-system-x86:qemu-system-x86_64 cpio:cpio kmod iproute2)
 # shellcheck disable=SC2034  # For scripts/lint and .ci/run.
 lint_packages=("${test_packages[@]}" clang-format-19 clang-tidy-19 libclang-19-dev llvm-19-dev

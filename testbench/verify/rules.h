@@ -2,6 +2,7 @@
 // What docs/wire-format.md says of packets, flits and channels, for the checkers and the stimulus.
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <string>
@@ -18,10 +19,15 @@ using wire::PacketType;
 inline constexpr unsigned kTypeCodes = wire::kNumTypes + 1;
 inline constexpr unsigned kMaxFlitWords = 8;
 
-inline constexpr std::array<PacketType, 7> kRequestTypes{
-    PacketType::kWriteRequest, PacketType::kPartialWrite, PacketType::kAtomicRequest,
-    PacketType::kReadRequest,  PacketType::kWalkRequest,  PacketType::kSignal,
-    PacketType::kInvalidate};
+constexpr bool is_request(const wire::TypeInfo& type) { return type.answer != PacketType::kNone; }
+
+inline constexpr auto kRequestTypes = [] {
+  std::array<PacketType, std::ranges::count_if(wire::kTypes, is_request)> types{};
+  for (unsigned code = 0, found = 0; code < kTypeCodes; ++code) {
+    if (is_request(wire::kTypes[code])) types[found++] = static_cast<PacketType>(code);
+  }
+  return types;
+}();
 
 constexpr unsigned code_of(PacketType type) { return static_cast<unsigned>(type); }
 constexpr bool is_carried(unsigned code) { return code >= 1 && code <= wire::kNumTypes; }

@@ -1,5 +1,5 @@
 // The module's one translation unit: nvcc takes seconds to start on each.
-#include <array>
+#include <span>
 
 #include "all_reduce.h"
 #include "black_scholes.h"
@@ -49,7 +49,7 @@ constexpr Workload on_graphs(Workload workload, std::span<const testbench::Flag>
 extern "C" [[gnu::visibility("default")]] void weft_list_workloads(
     std::span<const weft::testbench::Workload>& workloads) {
   namespace all = weft::workloads;
-  static constexpr std::array<weft::testbench::Workload, 21> kWorkloads = {{
+  static constexpr weft::testbench::Workload kWorkloads[] = {
       {.name = "spmv",
        .summary = "sparse matrix times vector, with x read by remote loads",
        .reads_matrix = true,
@@ -116,6 +116,6 @@ extern "C" [[gnu::visibility("default")]] void weft_list_workloads(
        .needs_payloads = false,
        .flags = all::training::kFlags,
        .run = all::training::ddp::run},
-  }};
+  };
   workloads = kWorkloads;
 }

@@ -70,7 +70,7 @@ if(MPI_FOUND AND WEFT_HAS_CUDA)
   add_executable(nvshmem_start_up start_up.cpp)
   set_target_properties(nvshmem_start_up PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/programs/gpu)
-  target_link_libraries(nvshmem_start_up PRIVATE Weft::nvshmem MPI::MPI_CXX)
+  target_link_libraries(nvshmem_start_up PRIVATE Weft::nvshmem CUDA::cudart MPI::MPI_CXX)
   foreach(way mpi id)
     weft_expect(StartUp.${way} gpu 3 nvshmem_start_up pass "start_up: correct" ${way})
   endforeach()

@@ -6,7 +6,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[3] / "scripts"))
 
-from fpga import crossings, timing  # noqa: E402
+from fpga import crossings, floorplan, timing  # noqa: E402
 
 FAST, SLOW = 1, 2
 
@@ -62,3 +62,21 @@ class Timing(unittest.TestCase):
             self.assertEqual(
                 len(timing.judge({"fmax": clocks, "critical_paths": [path]})[1]), misses
             )
+
+
+class Floorplan(unittest.TestCase):
+    def test_each_block_ram_of_a_switch_gets_a_place_of_its_own_in_the_order_of_its_bits(self):
+        names = [
+            f"top.g_switch[{switch}].node.core.{memory}.0.{part}"
+            for switch in range(2)
+            for memory in ("input", "queue", "replay")
+            for part in range(17)
+        ]
+        cells = {name: {"type": "DP16KD", "attributes": {}} for name in [*names, "top.ring.0.0"]}
+        floorplan.pin(cells)
+        places = [cells[name]["attributes"]["BEL"] for name in names]
+        self.assertEqual(len(set(places)), len(names))
+        x = [int(place.split("/")[0][1:]) for place in places]
+        self.assertLess(max(x[0::17]), min(x[8::17]))
+        self.assertLess(max(x[8::17]), min(x[16::17]))
+        self.assertEqual(cells["top.ring.0.0"]["attributes"], {})

@@ -46,14 +46,30 @@ class Cases:
 
 
 class Abi(Cases, JobTest):
-    def test_the_host_library_exports_only_its_interface(self):
-        library = BUILD / "lib/libweft.so"
-        listed = subprocess.check_output(["nm", "-DC", "--defined-only", library], text=True)
-        names = [line.split(maxsplit=2)[2] for line in listed.splitlines()]
-        self.assertIn("weft::finalize()", names)
-        public = re.compile(r"((typeinfo( name)?|vtable) for )?weft(::|_)")
-        private = re.compile(r"Pe::State::|HeapAllocator|parse_quantity|load_symbol")
-        self.assertEqual([n for n in names if not public.match(n) or private.search(n)], [])
+    def exports(self, library, version):
+        listing = ["nm", "-DC", "--defined-only", BUILD / "lib" / library]
+        listed = subprocess.check_output(listing, text=True)
+        return re.findall(rf"^\w+ \w (.*)@@{version}$", listed, re.M)
+
+    def test_the_libraries_export_only_what_the_shipped_headers_declare(self):
+        headers = "".join(header.read_text() for header in BUILD.glob("include/weft/**/*.h"))
+        for library in ("libweft.so", "libweft-collectives.so"):
+            public = self.exports(library, "WEFT_1")
+            self.assertGreater(len(public), 20)
+            for name in public:
+                self.assertRegex(name, r"^((typeinfo( name)?|vtable) for )?weft(::|_)")
+                self.assertNotIn("::State::", name)
+                word = re.split(r"[ :]", re.split(r"[(\[]", name)[0])[-1]
+                self.assertTrue(re.search(rf"{word}\b", headers), name)
+
+    def test_programs_use_nothing_that_is_kept_for_the_modules(self):
+        self.assertIn("weft::read_settings()", self.exports("libweft.so", "WEFT_PRIVATE"))
+        programs = [*BUILD.glob("programs/model/*"), PARTS / "job_program"]
+        self.assertGreater(len(programs), 5)
+        for program in programs:
+            used = subprocess.check_output(["nm", "-DC", "--undefined-only", program], text=True)
+            self.assertIn("@WEFT_1", used)
+            self.assertNotIn("@WEFT_PRIVATE", used)
 
     def test_the_host_library_needs_neither_mpi_nor_cuda(self):
         listed = subprocess.check_output(["readelf", "-d", BUILD / "lib/libweft.so"], text=True)

@@ -30,11 +30,11 @@ class Mutate(WeftTest):
     def test_one_bug_is_caught_and_a_survivor_needs_a_reason(self):
         rtl = shutil.copytree(ROOT / "rtl", self.folder / "rtl")
         every = LISTED.findall(self.mutate("--list -n 100000").stdout)
-        names = {after: name for name, _, _, _, after in every}
+        names = {(before, after): name for name, _, _, before, after in every}
+        event = "assign peer_reset_o = up_o {} heard_hello;"
+        always = names[event.format("&&"), event.format("||")]
         # A flood resets nothing, so it cannot tell that resets go uncounted.
-        always, never = (
-            names[f"if (1'b{stuck}) peer_resets_q <= peer_resets_q + 1'b1;"] for stuck in (1, 0)
-        )
+        never = names["events[CountPeerResets] = events_t'(peer_reset_i);", "begin end"]
         line = f"--only {always} --only {never} --rtl rtl --json m.json"
         line += " --shape smallest --test flood --seeds 1"
         done = self.mutate(line, status=1)

@@ -108,9 +108,9 @@ class RegressFailures(WeftTest):
     def test_failures_are_grouped_and_replay(self):
         rtl, environment = copy_of_rtl(self)
         trim = rtl / "trunk/weft_trim.sv"
-        clean = "    packet_o = packet_i;\n"
+        end = "  end\nendmodule"
         fault = "    packet_o[1][0] ^= header.kind == ReadResponse && header.tag[2:0] == 3'd5;\n"
-        trim.write_text(trim.read_text().replace(clean, clean + fault))
+        trim.write_text(trim.read_text().replace(end, fault + end))
         done, report = self.failing(FEW, env=environment)
 
         self.assertIs(report["verified"], False)
@@ -178,10 +178,11 @@ class RegressCoverage(WeftTest):
 
     def test_an_exclusion_must_be_explained_and_true(self):
         rtl, environment = copy_of_rtl(self)
+        line = "if (cut_o) header.kind = TrimmedResponse;"
         for entry, status, complaint in (
-            ("trunk/weft_trim.sv if: if (cut_o) begin\r\n  No trimming here.", 0, ""),
-            ("trunk/weft_trim.sv if: if (cut_o) begin", 2, "has no reason"),
-            ("trunk/weft_trim.sv else: if (cut_o) begin\n  Untrue.", 1, "the point was hit"),
+            (f"trunk/weft_trim.sv if: {line}\r\n  No trimming here.", 0, ""),
+            (f"trunk/weft_trim.sv if: {line}", 2, "has no reason"),
+            (f"trunk/weft_trim.sv else: {line}\n  Untrue.", 1, "the point was hit"),
             ("trunk/weft_trim.sv if: if (gone) begin\n  Outdated.", 1, "no such line"),
         ):
             (rtl / "coverage-exclusions.txt").write_text(f"\ufeffformat 1\r\n{entry}\n")

@@ -83,7 +83,7 @@ class Assertions : public testing::Test {
 TEST_F(Assertions, FireOnACreditTooMany) {
   pins.port_tx_credit[2] = 1;
   run(3);
-  EXPECT_EQ(failure, "RTL assertion g_port[2].port.credits.no_surplus failed");
+  EXPECT_EQ(failure, "RTL assertion g_port[2].port.credits.g_channel[0].no_surplus failed");
 }
 
 TEST_F(Assertions, FireOnAPacketWithoutACredit) {

@@ -1,0 +1,14 @@
+# These install, package and embed Weft as a user does, outside the checkout and not as root.
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+
+set(tests RuntimeAlone)
+if(WEFT_MODELS)
+  list(APPEND tests DebianPackage FetchContent)
+endif()
+foreach(test IN LISTS tests)
+  add_test(NAME Install.${test} COMMAND Python3::Interpreter -B -m unittest -v test_install.${test}
+    WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  set_tests_properties(Install.${test} PROPERTIES
+    ENVIRONMENT "BUILD=${PROJECT_BINARY_DIR};WERROR=${WEFT_WERROR};${local_mpi}"
+    SKIP_REGULAR_EXPRESSION "\nOK \\(skipped" TIMEOUT 1800)
+endforeach()
