@@ -5,7 +5,7 @@ add_library(weft_system INTERFACE)
 target_include_directories(weft_system INTERFACE include)
 
 # Its text form: keys, units and system files.
-add_library(weft_system_text STATIC builder.cpp keys.cpp quantity.cpp spelling.cpp)
+add_library(weft_system_text STATIC builder.cpp keys.cpp quantity.cpp real.cpp spelling.cpp)
 target_link_libraries(weft_system_text PUBLIC weft_system PRIVATE fmt::fmt)
 
 # toml++ is compiled in, so that programs also run on GPU hosts that lack its shared library.

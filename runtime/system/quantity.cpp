@@ -3,12 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <span>
 #include <vector>
 
 #include "weft/system/error.h"
+#include "weft/system/real.h"
 #include "weft/system/spelling.h"
 
 namespace weft {
@@ -107,28 +107,43 @@ std::string plain(std::string_view text) {
   return std::string(trim(result));
 }
 
+/// Where the number at the start of `text` ends. An E or a D that no digit follows starts the unit.
+std::size_t end_of_number(std::string_view text) {
+  const std::size_t end = std::min(text.find_first_not_of("+-.0123456789eEdD"), text.size());
+  return text.substr(0, end).find_last_of(".0123456789") + 1;
+}
+
+/// As in 1.000, which is a thousand in much of the world.
+bool may_be_grouped(std::string_view number) {
+  return number.size() > 4 && number.size() < 8 && number[0] != '0' && number.ends_with(".000");
+}
+
 }  // namespace
 
 std::uint64_t parse_quantity(std::string_view text, Dimension dimension) {
   const std::string clean = plain(text);
-  const char* end = clean.data() + clean.size();
-  double number = 0;
-  const auto [stop, error] =
-      std::from_chars(clean.data() + (clean.starts_with('+') ? 1 : 0), end, number);
-  if (error != std::errc{} || !std::isfinite(number)) {
-    throw InputError(fmt::format("{} is not a number", in_quotes(text)));
-  }
-  if (*stop == ',') {
+  const std::string digits = clean.substr(0, end_of_number(clean));
+  const std::optional<double> number = to_real(digits);
+  if (!number) throw InputError(fmt::format("{} is not a number", in_quotes(text)));
+  std::string unit = clean.substr(digits.size());
+  std::erase_if(unit, [](char c) { return c == ' ' || c == '\t'; });
+  if (unit.starts_with(',')) {
     throw InputError(fmt::format("{} has a comma; write 1024 or 12.5", in_quotes(text)));
   }
-  const std::string_view unit = trim({stop, end});
+  if (unit.find_first_of("'0123456789") == 0) {
+    throw InputError(fmt::format("{} has a gap in its number; write 1024", in_quotes(text)));
+  }
+  if (unit.empty() && may_be_grouped(digits)) {
+    throw InputError(fmt::format("{} may mean thousands or decimals; write it with digits only",
+                                 in_quotes(text)));
+  }
   const double scale = scale_of_spelling(unit, dimension);
   if (scale == 0 && units_of(dimension).size() > 1) {
     std::vector<std::string> names;
     for (const Unit& known : units_of(dimension)) names.emplace_back(known.name);
     throw InputError(fmt::format("{} needs one of the units {}", in_quotes(text), join(names)));
   }
-  const double value = number * scale;
+  const double value = scale == 0 ? *number : *number * scale;
   if (value < 0) throw InputError(fmt::format("{} is negative", in_quotes(text)));
   if (value > 1e18) throw InputError(fmt::format("{} is too large", in_quotes(text)));
   if (scale == 0 || (scale == 1 && value != std::floor(value))) {

@@ -1,7 +1,6 @@
 #include "toml_file.h"
 
 #include <fmt/core.h>
-#include <toml++/toml.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -9,6 +8,7 @@
 #include <fstream>
 #include <sstream>
 
+#include "toml_library.h"
 #include "weft/system/error.h"
 #include "weft/system/spelling.h"
 
@@ -16,7 +16,7 @@ namespace weft {
 namespace {
 
 constexpr std::size_t kMaxFileBytes = 64U << 10U;
-constexpr std::ptrdiff_t kMaxDotsInLine = 256;
+constexpr std::ptrdiff_t kMaxDots = 2048;
 
 std::string read_text(const std::string& path) {
   std::ifstream stream(path, std::ios::binary);
@@ -33,6 +33,8 @@ std::string read_text(const std::string& path) {
   if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) {
     throw InputError(fmt::format("{}:1: the file is UTF-16; save it as UTF-8", path));
   }
+  // TOML itself knows only LF and CRLF.
+  if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
   return text;
 }
 
@@ -54,21 +56,31 @@ const char* hint_for(std::string_view line) {
   return has_letters ? "; words and values with units go in quotes, as in \"16 GB/s\"" : "";
 }
 
+/// Each dot of a key may open a table, and the parser recurses through them; it limits only
+/// brackets. Lists carry the depth from line to line, so the count is of the whole file.
+void check_nesting(const std::vector<std::string>& lines, const std::string& path) {
+  std::ptrdiff_t dots = 0;
+  for (std::size_t i = 0; i < lines.size(); ++i) {
+    if (lines[i].find_first_of("=[") != std::string::npos)
+      dots += std::ranges::count(lines[i], '.');
+    if (dots <= kMaxDots) continue;
+    throw InputError(
+        fmt::format("{}:{}: the lines with keys have more than {} dots; tables cannot nest so deep",
+                    path, i + 1, kMaxDots));
+  }
+}
+
 toml::table parse(const std::string& path) {
   const std::string text = read_text(path);
   const std::vector<std::string> lines = lines_of(text);
-  for (std::size_t i = 0; i < lines.size(); ++i) {
-    // Each dot may open a table, and the parser recurses through them.
-    if (!trim(lines[i]).starts_with('#') && std::ranges::count(lines[i], '.') > kMaxDotsInLine) {
-      throw InputError(
-          fmt::format("{}:{}: tables nest more than {} deep", path, i + 1, kMaxDotsInLine));
-    }
-  }
+  check_nesting(lines, path);
   try {
     return toml::parse(text);
   } catch (const toml::parse_error& error) {
     const std::size_t line = std::max<std::size_t>(error.source().begin.line, 1);
-    throw InputError(fmt::format("{}:{}: {}{}", path, line, error.description(),
+    std::string cause(error.description());  // It may quote the file.
+    std::ranges::replace_if(cause, [](unsigned char c) { return std::iscntrl(c) != 0; }, ' ');
+    throw InputError(fmt::format("{}:{}: {}{}", path, line, cause,
                                  line <= lines.size() ? hint_for(lines[line - 1]) : ""));
   }
 }

@@ -63,7 +63,8 @@ class SystemFile : public testing::Test {
 TEST(SystemKeys, ReadsBandwidthsAsPeopleTypeThem) {
   for (const char* text :
        {"32 GB/s", "32GB/s", " 32  GB/S ", "32.0 GBps", "0.032 TB/s", "3.2e1 GB/s", "32_000 MB/s",
-        "256 Gb/s", "256 Gbps", "256 gbit/s", "\"32 GB/s\"", "32\u00a0GB/s"}) {
+        "256 Gb/s", "256 Gbps", "256 gbit/s", "\"32 GB/s\"", "32\u00a0GB/s", "32 GB / s",
+        "3.2D+01 GB/s", ".32d2GB/s"}) {
     EXPECT_EQ(with("trunk.bandwidth", text).trunk.bytes_per_second, 32'000'000'000U) << text;
   }
   EXPECT_EQ(with("trunk.bandwidth", "2 GiB/s").trunk.bytes_per_second, 2ULL << 30U);
@@ -94,6 +95,8 @@ TEST(SystemKeys, RefusesWithTheValueAndTheWayOut) {
       {"trunk.bandwidth", "inf GB/s", "not a number"},
       {"trunk.bandwidth", "1e300 GB/s", "too large"},
       {"clusters", "2.5", "not a whole number"},
+      {"trunk.bandwidth", "16 000 MB/s", "gap in its number"},
+      {"trunk.latency_cycles", "1.000", "thousands or decimals"},
       {"clusters", "-2", "negative"},
       {"clusters", "", "not a number"},
       {"clusters", "4294967298", "outside 1 to 65536"},
@@ -193,9 +196,26 @@ TEST_F(SystemFile, RefusesWithTheFileTheLineAndTheCause) {
   expect_refusal("\xff\xfe", 1, "UTF-16");
   expect_refusal("local.bandwidth = '8 GB/s'\nclusters = 2\n", 1,
                  "at most local.bandwidth (8 GB/s)");
-  std::string nested;
-  for (int i = 0; i < 30'000; ++i) nested += "a.";
-  expect_refusal(nested + "a = 1\n", 1, "nest");
+  expect_refusal("[limits]\nwait = 5 µs\n", 2, "go in quotes");
+  expect_refusal("größe = 1\n", 1, "expected");
+  expect_refusal("\n[“trunk”]\n", 2, "straight quotes");
+  expect_refusal("clusters = n\n", 1, "saw 'n '");
+  expect_refusal("[.trunk]\n", 1, "expected bare key");
+}
+
+TEST_F(SystemFile, RefusesWhatIsTooLargeOrTooDeep) {
+  const auto repeat = [](const std::string& part, int count) {
+    std::string text;
+    while (count-- > 0) text += part;
+    return text;
+  };
+  expect_refusal(repeat("a.", 30'000) + "a = 1\n", 1, "nest");
+  expect_refusal("a = " + repeat("[", 30'000), 1, "nested");
+  expect_refusal("a = [\n" + repeat("{" + repeat("a.", 250) + "a = [\n", 120), 10, "nest");
+  expect_refusal("a = {b = '''\n#''', " + repeat("a.", 30'000) + "a = 1}\n", 2, "nest");
+  EXPECT_EQ(read("clusters = 3 # " + repeat(".", 300)).clusters, 3U);
+  EXPECT_THAT([&] { read(repeat("# Nothing.\n", 6000)); },
+              ThrowsMessage<InputError>(HasSubstr("at most 65536 bytes")));
 }
 
 }  // namespace
