@@ -17,6 +17,7 @@ using Triple = std::array<std::uint64_t, 3>;
 
 constexpr std::uint64_t kWarpLanes = 32;
 constexpr std::uint64_t kMostBlockThreads = 2048;
+constexpr std::uint64_t kMostGridSide = 65'535;
 constexpr std::uint64_t kMostLaneBytes = 128;
 /// Of shared memory, and of local memory, among generic addresses.
 constexpr std::uint64_t kWindowBytes = 16U << 20U;
@@ -128,6 +129,8 @@ class KernelReader {
       const auto [key, value] = setting();
       if (key == "-grid dim") {
         grid_ = triple(value, 1);
+        if (std::max(grid_[1], grid_[2]) > kMostGridSide)
+          unexpected("a y and a z of at most 65535");
       } else if (key == "-block dim") {
         const Triple block = triple(value, 1);
         threads_ = std::min(block[0] * block[1], kMostBlockThreads + 1) * block[2];
@@ -262,6 +265,9 @@ class KernelReader {
         address += mode == kStride ? stride : take_number<std::int64_t>("next delta");
       }
       if (generic && is_on_chip(address)) continue;
+      if (address + bytes < address) {
+        file_.fail(fmt::format("the access at {:#x} reaches the last address", address));
+      }
       if (run.bytes != 0 && op != Op::kAtomic && address == run.address + run.bytes) {
         run.bytes += bytes;
         continue;

@@ -1,5 +1,9 @@
 #include "cells.h"
 
+#include <algorithm>
+#include <cmath>
+
+#include "weft/system/real.h"
 #include "weft/system/spelling.h"
 
 namespace weft::input {
@@ -19,6 +23,16 @@ bool split_cells(std::string_view text, char delimiter, bool quoted,
     }
   }
   return quoted;
+}
+
+std::optional<WholeReal> to_whole_real(std::string_view cell) {
+  const std::optional<double> real = to_real(cell);
+  if (!real || *real < 0 || *real > 1e15 || *real != std::floor(*real)) return std::nullopt;
+  const auto value = static_cast<std::uint64_t>(*real);
+  cell.remove_prefix(std::min(cell.find_first_not_of("+-0."), cell.size()));
+  const std::string_view mantissa = cell.substr(0, cell.find_first_not_of("0123456789."));
+  const std::size_t digits = mantissa.size() - std::ranges::count(mantissa, '.');
+  return WholeReal{value, value == 0 || digits >= std::to_string(value).size()};
 }
 
 }  // namespace weft::input

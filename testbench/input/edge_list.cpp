@@ -9,6 +9,7 @@
 
 #include "cells.h"
 #include "formats.h"
+#include "weft/system/real.h"
 #include "weft/system/spelling.h"
 
 namespace weft::input {
@@ -17,8 +18,6 @@ namespace {
 /// Lines of text before the first edge, besides comments: titles and the header.
 constexpr unsigned kMaxHeadings = 5;
 constexpr std::size_t kAbsent = SIZE_MAX;
-/// Past this, a number with a point or an exponent may have lost its last digits.
-constexpr double kMaxRealId = 1e15;
 
 struct Edge {
   std::uint64_t source;
@@ -32,13 +31,6 @@ struct Columns {
   std::size_t target = 1;
   std::size_t weight = 2;
 };
-
-/// Of a number's mantissa, from the first that is not 0.
-std::size_t significant_digits(std::string_view number) {
-  number.remove_prefix(std::min(number.find_first_not_of("+-0."), number.size()));
-  number = number.substr(0, number.find_first_not_of("0123456789."));
-  return number.size() - static_cast<std::size_t>(std::ranges::count(number, '.'));
-}
 
 class Parser {
  public:
@@ -104,6 +96,10 @@ class Parser {
   }
 
   void read_heading() {
+    if (lower(lines_.text()).find("%matrixmarket") != std::string::npos) {
+      lines_.fail(
+          fmt::format("{} has something before %%MatrixMarket; remove that", quoted_line()));
+    }
     if (headings_++ == 0) {
       first_heading_ = lines_.text();
       first_heading_line_ = lines_.number();
@@ -188,12 +184,9 @@ class Parser {
     const auto [stop, error] = std::from_chars(field.data(), field.data() + field.size(), number);
     if (error == std::errc{} && stop == field.data() + field.size()) return number;
     // Array languages write ids as they write values. But 1.000 may well mean a thousand.
-    const bool may_be_grouped = field.size() > 4 && field.find('.') == field.size() - 4;
-    const std::optional<double> real = to_real(field);
-    if (!may_be_grouped && real && *real >= 0 && *real <= kMaxRealId &&
-        *real == std::floor(*real)) {
-      number = static_cast<std::uint64_t>(*real);
-      if (number == 0 || significant_digits(field) >= std::to_string(number).size()) return number;
+    if (const std::optional<WholeReal> real = to_whole_real(field);
+        real && !field.ends_with(".000")) {
+      if (real->has_every_digit) return real->value;
       lines_.fail(
           fmt::format("the {} {} may have been rounded, which would merge vertices; export the ids "
                       "again with all their digits",

@@ -1,9 +1,7 @@
 #pragma once
 // The two formats of a matrix, and what their readers share.
 #include <cstdint>
-#include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "line_reader.h"
@@ -23,9 +21,6 @@ struct Entry {
 
 /// Adds up repeated entries, in the order given.
 SparseMatrix compress(std::uint64_t rows, std::uint64_t columns, std::vector<Entry> entries);
-
-/// Also reads what Fortran writes: 1.5D+03, and 1.5-103 when the exponent has three digits.
-std::optional<double> to_real(std::string_view word);
 
 /// Whether the current line, which has words, is meant as a Matrix Market file's first.
 bool is_banner(const LineReader& lines);

@@ -22,19 +22,38 @@ bool is_compressed(std::string_view start) {
   return std::ranges::any_of(kMagic, [&](std::string_view m) { return start.starts_with(m); });
 }
 
-void replace_all(std::string& text, std::string_view from, char to) {
-  for (std::size_t at = 0; (at = text.find(from, at)) != std::string::npos;) {
-    text.replace(at, from.size(), 1, to);
+void replace_all(std::string& text, std::string_view from, std::string_view to) {
+  std::string replaced;
+  std::size_t done = 0;
+  for (std::size_t at = 0; (at = text.find(from, done)) != std::string::npos;) {
+    replaced.append(text, done, at - done).append(to);
+    done = at + from.size();
   }
+  if (done != 0) text.replace(0, done, replaced);
 }
+
+/// What the lines may hold besides ASCII, outside comments and titles.
+struct Lookalike {
+  int utf16;
+  std::string_view utf8;
+  std::string_view meaning;
+};
+
+// Files that were joined end to end have their marks in the middle.
+constexpr Lookalike kLookalikes[] = {{0x00a0, "\u00a0", " "},  // No-break space.
+                                     {0x202f, "\u202f", " "},  // A narrow one.
+                                     {0x2212, "\u2212", "-"},  // Minus sign.
+                                     {0xfeff, "\ufeff", ""},   // Byte-order mark.
+                                     {0x001a, "\x1a", " "}};   // DOS's end of a file.
 
 }  // namespace
 
 LineReader::LineReader(std::istream& stream, std::string name)
     : stream_(stream), name_(std::move(name)) {
   refill();
-  if (is_compressed(block_)) fail("the file is compressed; unpack it first");
-  if (block_.starts_with("\xef\xbb\xbf")) taken_ = 3;
+  if (is_compressed(block_)) {
+    fail("the file is compressed, or a workbook; unpack it, or save it as text");
+  }
   if (block_.starts_with("\xff\xfe")) encoding_ = Encoding::kUtf16Little;
   if (block_.starts_with("\xfe\xff")) encoding_ = Encoding::kUtf16Big;
   if (encoding_ != Encoding::kBytes) taken_ = 2;
@@ -61,9 +80,23 @@ int LineReader::next_character() {
   if (encoding_ == Encoding::kBytes || first == kEnd) return first;
   const int second = next_byte();
   if (second == kEnd) return kEnd;
-  const int unit =
-      encoding_ == Encoding::kUtf16Little ? (second << 8) | first : (first << 8) | second;
-  return unit < 0x80 ? unit : '?';  // Only comments hold anything but ASCII.
+  return encoding_ == Encoding::kUtf16Little ? (second << 8) | first : (first << 8) | second;
+}
+
+void LineReader::add(int character) {
+  if (character == 0) {
+    fail(
+        "the line has a zero byte; the file is damaged, binary, or UTF-16 with no byte-order mark");
+  }
+  if (line_.size() >= kMaxLineBytes) {
+    fail(fmt::format("the line is longer than {} bytes; is this a text file?", kMaxLineBytes));
+  }
+  if (encoding_ == Encoding::kBytes || character < 0x80) {
+    line_.push_back(static_cast<char>(character));
+    return;
+  }
+  const auto* const known = std::ranges::find(kLookalikes, character, &Lookalike::utf16);
+  line_ += known == std::end(kLookalikes) ? "?" : known->meaning;
 }
 
 bool LineReader::next() {
@@ -71,22 +104,16 @@ bool LineReader::next() {
   words_.clear();
   int c = next_character();
   if (after_carriage_return_ && c == '\n') c = next_character();
-  if (c == kEnd || c == '\x1a') return false;  // DOS tools end a file with Ctrl-Z.
+  if (c == kEnd) return false;
   ++number_;
-  for (; c != kEnd && c != '\n' && c != '\r'; c = next_character()) {
-    if (line_.size() == kMaxLineBytes) {
-      fail(fmt::format("the line is longer than {} bytes; is this a text file?", kMaxLineBytes));
-    }
-    line_.push_back(static_cast<char>(c));
-  }
+  for (; c != kEnd && c != '\n' && c != '\r'; c = next_character()) add(c);
   after_carriage_return_ = c == '\r';
   split();
   return true;
 }
 
 void LineReader::split() {
-  replace_all(line_, "\xc2\xa0", ' ');      // No-break space.
-  replace_all(line_, "\xe2\x88\x92", '-');  // Minus sign.
+  for (const Lookalike& each : kLookalikes) replace_all(line_, each.utf8, each.meaning);
   constexpr std::string_view kSpace = " \t\f\v";
   const std::string_view line = line_;
   for (std::size_t start = 0; (start = line.find_first_not_of(kSpace, start)) != line.npos;) {

@@ -35,6 +35,7 @@ class LineReader {
   bool refill();
   int next_byte();
   int next_character();
+  void add(int character);
   void split();
 
   std::istream& stream_;

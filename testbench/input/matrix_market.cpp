@@ -8,6 +8,7 @@
 #include <optional>
 
 #include "formats.h"
+#include "weft/system/real.h"
 #include "weft/system/spelling.h"
 
 namespace weft::input {

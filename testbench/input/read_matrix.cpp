@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <charconv>
 #include <cstring>
 #include <fstream>
 #include <numeric>
@@ -13,29 +12,6 @@
 #include "weft/system/error.h"
 
 namespace weft::input {
-namespace {
-
-std::string_view without_plus(std::string_view word) {
-  return word.size() > 1 && word[0] == '+' && word[1] != '-' ? word.substr(1) : word;
-}
-
-}  // namespace
-
-std::optional<double> to_real(std::string_view word) {
-  std::string text(without_plus(word));
-  std::ranges::replace_if(text, [](char c) { return c == 'D' || c == 'd'; }, 'e');
-  if (const std::size_t sign = text.find_last_of("+-");
-      sign != std::string::npos && text.size() - sign == 4 && text.find('.') < sign &&
-      text.find_first_of("eE") == std::string::npos) {
-    text.insert(sign, "e");
-  }
-  double value = 0;
-  const char* end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, value);
-  if (stop != end || error == std::errc::invalid_argument) return std::nullopt;
-  // strtod tells underflow, which is a fine zero, from overflow.
-  return error == std::errc::result_out_of_range ? std::strtod(text.c_str(), nullptr) : value;
-}
 
 SparseMatrix compress(std::uint64_t rows, std::uint64_t columns, std::vector<Entry> entries) {
   std::ranges::stable_sort(entries, {}, [](const Entry& e) { return std::pair(e.row, e.column); });

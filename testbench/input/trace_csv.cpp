@@ -21,7 +21,7 @@ constexpr std::array<std::string_view, kColumns> kColumnNames{"gpu",   "op",   "
                                                               "cycle", "unit", "owner"};
 constexpr std::size_t kAbsent = std::numeric_limits<std::size_t>::max();
 constexpr std::uint64_t kMostTitleLines = 100;
-constexpr std::size_t kMostCellBytes = 1U << 20U;
+constexpr std::size_t kMostQuotedBytes = 1U << 20U;
 constexpr std::uint64_t kMostRowBytes = 1U << 30U;
 constexpr std::uint64_t kLineBytes = 64;
 constexpr std::string_view kGroupMarks = ".,' ";
@@ -42,7 +42,7 @@ constexpr std::array<std::pair<std::string_view, Op>, 13> kOps{{{"read", Op::kRe
 
 /// Whether `text` is like 1.4E+14.
 bool is_scientific(std::string_view text) {
-  const std::size_t e = text.find_first_of("eE");
+  const std::size_t e = text.find_first_of("eEdD");
   return e != text.npos && e != 0 && text.find_first_not_of("0123456789.,") == e &&
          text.find_first_of(".,+") != text.npos &&
          text.find_first_not_of("+0123456789", e + 1) == text.npos;
@@ -176,9 +176,11 @@ class CsvReader {
   void read_cells() {
     row_line_ = file_.line().number();
     cells_.assign(1, {});
+    std::size_t row_bytes = 0;
     for (bool quoted = false;
          (quoted = split_cells(file_.line().text(), delimiter_, quoted, cells_));) {
-      if (cells_.back().size() > kMostCellBytes || !file_.next()) {
+      row_bytes += file_.line().text().size() + 1;
+      if (row_bytes > kMostQuotedBytes || !file_.next()) {
         fail("a quote is never closed; is the file truncated?");
       }
       cells_.back() += '\n';
@@ -231,8 +233,12 @@ class CsvReader {
   [[nodiscard]] std::uint64_t formatted_number(Column column) const {
     const std::string_view text = cell(column);
     if (is_scientific(text)) {
+      std::string pointed(text);
+      std::ranges::replace(pointed, ',', '.');
+      const std::optional<WholeReal> real = to_whole_real(pointed);
+      if (real && real->has_every_digit) return real->value;
       refuse(column,
-             "so a spreadsheet has rounded it and its low digits are lost; "
+             "so a spreadsheet may have rounded it and lost its low digits; "
              "export again with that column formatted as text");
     }
     if (may_have_decimals(text)) {

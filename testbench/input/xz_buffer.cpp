@@ -15,6 +15,8 @@ namespace weft::input {
 namespace {
 
 constexpr std::size_t kBlockBytes = 1U << 16U;
+/// The decoder allocates the dictionary that the header names. That of `xz -9` has 64 MiB.
+constexpr std::uint64_t kMostDecoderBytes = 256U << 20U;
 
 }  // namespace
 
@@ -23,7 +25,9 @@ XzBuffer::XzBuffer(const std::string& path)
   if (!file_) throw InputError(fmt::format("{}: cannot open it: {}", path, std::strerror(errno)));
   read_file();
   if (!std::string_view(from_file_.data(), xz_.avail_in).starts_with("\xfd\x37zXZ")) return;
-  if (lzma_stream_decoder(&xz_, UINT64_MAX, LZMA_CONCATENATED) != LZMA_OK) throw std::bad_alloc();
+  if (lzma_stream_decoder(&xz_, kMostDecoderBytes, LZMA_CONCATENATED) != LZMA_OK) {
+    throw std::bad_alloc();
+  }
   unpacked_.resize(kBlockBytes);
 }
 
@@ -44,6 +48,10 @@ std::size_t XzBuffer::unpack() {
     if (status == LZMA_MEM_ERROR) throw std::bad_alloc();
     if (status == LZMA_STREAM_END) {
       ended_ = true;
+    } else if (status == LZMA_MEMLIMIT_ERROR) {
+      damage_ =
+          fmt::format("the xz data needs {} MiB to unpack, and the limit is {}; use xz -d first",
+                      lzma_memusage(&xz_) >> 20U, kMostDecoderBytes >> 20U);
     } else if (status != LZMA_OK && damage_.empty()) {
       damage_ = status == LZMA_BUF_ERROR ? "the xz data is truncated; copy the file again"
                                          : "the xz data is corrupt; copy the file again";

@@ -42,10 +42,14 @@ TEST(EdgeList, ReadsEverySpellingAlike) {
            "Roads of 2024;;\n;;\nFrom;To;Weight\n1;2;0,5\n3;1;4;\n",
            "\"node a\",\"node b\",\"km\"\n\"1\",\"2\",\"0.5\"\n\"3\",\"1\",\"4\"\n",
            ",weight,label,target,source\n0,0.5,\"a, b; c\",2,1\n1,4,,1,3\n",
-           "1.000000e+00 2.0 0.5\n3.000000e+00 1.0 4\n",
+           "1.0e0 2.0 0.5\n3.000000e+00 1.0 4\n",
        }) {
     EXPECT_EQ(read(text), "3 0>1:0.5 2>0:4") << text;
   }
+}
+
+TEST(EdgeList, ReadsAllOfFilesThatWereJoined) {
+  EXPECT_EQ(read("\uFEFF1 2\r\n\x1a\uFEFF2 1\r\n\x1a"), "2 0>1:1 1>0:1");
 }
 
 TEST(EdgeList, TakesAnExponentWhenEveryDigitIsThere) {
@@ -84,6 +88,8 @@ TEST(EdgeList, RefusesWithTheFileTheLineAndTheCause) {
       {"1\t2\t0,5\n", "g.txt:1: the weight '0,5' is not a finite number; write a decimal point"},
       {"1 2 inf\n", "g.txt:1: the weight 'inf' is not a finite number"},
       {"% No banner\n3 3 2\n1 2 5\n3 1 6\n", "g.txt:2: this looks like the size line of a matrix"},
+      {"\"%%MatrixMarket matrix\"\n2 2 1\n1 1 5\n",
+       "g.txt:1: '\"%%MatrixMarket matrix\"' has some"},
       {"% Note\n%%MatrixMarket matrix array real general\n", "g.txt:2: a Matrix Market file must"},
   };
   for (const auto& bad : cases) {

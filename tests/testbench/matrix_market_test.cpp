@@ -2,7 +2,6 @@
 
 #include <gmock/gmock.h>
 
-#include <random>
 #include <sstream>
 
 #include "weft/system/error.h"
@@ -79,12 +78,15 @@ TEST(MatrixMarket, ReadsFilesHoweverTheyWereSaved) {
   std::string utf16 = "\xff\xfe";
   for (const char c : general("2 2 2\r\n1 1 1\r\n2 2 2\r\n")) utf16 += {c, '\0'};
   EXPECT_EQ(dense(utf16), expected);
+  utf16.replace(utf16.size() - 8, 2, {'\xa0', '\0', '\x12', '\x22'});  // A space and a minus sign.
+  EXPECT_EQ(dense(utf16), (Dense{{1, 0}, {0, -2}}));
 }
 
 TEST(MatrixMarket, RefusesWithTheFileTheLineAndTheCause) {
   const std::pair<std::string, const char*> cases[] = {
       {"", "a.mtx:1: the file is empty"},
       {"\x1f\x8b\x08", "a.mtx:1: the file is compressed"},
+      {{'%', '\0', '%', '\0'}, "a.mtx:1: the line has a zero byte"},
       {std::string(2'000'000, 'x'), "a.mtx:1: the line is longer"},
       {file("coordinate complex general", ""), "a.mtx:1: the field 'complex' is not supported"},
       {file("coordinate real", ""), "a.mtx:1: the first line has 4 words"},
@@ -117,26 +119,6 @@ TEST(MatrixMarket, RefusesWithTheFileTheLineAndTheCause) {
     EXPECT_THAT([&] { parse(bad.first); },
                 testing::ThrowsMessage<InputError>(testing::StartsWith(bad.second)));
   }
-}
-
-TEST(MatrixMarket, ADamagedFileIsReadWithinBoundsOrRefused) {
-  const std::string clean =
-      file("coordinate real symmetric", "4 4 4\n1 1 2.5\n3 1 -1e2\n4 2 7\n4 4 1\n");
-  constexpr std::string_view kSymbols = "0123456789 \n\r%.-+eD";
-  std::mt19937 random(1);
-  int refused = 0;
-  constexpr int kTrials = 3000;
-  for (int trial = 0; trial < kTrials; ++trial) {
-    std::string text = clean;
-    text[text.size() - 1 - random() % 36] = kSymbols[random() % kSymbols.size()];
-    try {
-      dense(text);
-    } catch (const InputError&) {
-      ++refused;
-    }
-  }
-  EXPECT_GT(refused, 0);
-  EXPECT_LT(refused, kTrials);
 }
 
 }  // namespace

@@ -4,6 +4,7 @@ import csv
 import lzma
 import os
 import unittest
+import zlib
 from pathlib import Path
 
 from harness import WeftTest
@@ -48,6 +49,12 @@ def strided(address):
     ]
 
 
+def claiming_4_gib(xz):
+    """With the largest dictionary that the first block's header can name."""
+    header = xz[12:16] + bytes([40]) + xz[17:20]
+    return xz[:12] + header + zlib.crc32(header).to_bytes(4, "little") + xz[24:]
+
+
 def essence(result):
     return result["digest"], result["cycles"], result["trunk"], result["trace"]
 
@@ -75,8 +82,9 @@ class Traces(WeftTest):
                 header='note,"Cycle",bytes,address,op,gpu',
                 row='"a, ""b""\nc","{4:,}",{3},"{2}", {1} ,{0}',
             ),
+            table(row="{:.0E},{},{},{:.1E},{:.3E}").replace("E+03", "D+03"),
             lzma.compress(table().encode()),
-            table(ROWS[:50]) + table(ROWS[50:]),
+            f"\ufeff{table(ROWS[:50])}\ufeff{table(ROWS[50:])}",
         ):
             self.assertEqual(essence(self.replay(saved)), essence(clean))
 
@@ -95,6 +103,7 @@ class Traces(WeftTest):
             (header + "0,read,64,4\ngpu,address,op,bytes\n", "bad:3: this header differs"),
             (table(ROWS[:1]) + "gpu,op,address,cycle,bytes\n", "first in the column bytes"),
             (table([*ROWS, (0, "read", 0, 4, 10**15)]), "but limits.simulated_time allows"),
+            (header + '"\n' + '","\n' * 300_000 + '"', "bad:2: a quote is never closed"),
             (header + "#N/A,read,64,4\n", "bad:2: gpu is '#N/A'"),
             (header + "0,jump,64,4\n", "bad:2: op is 'jump'"),
             (header + "0,read,64,0\n", "bad:2: bytes is '0'"),
@@ -150,6 +159,9 @@ class Traces(WeftTest):
             ("".join(lines[:13] + lines[14:]), "bad:14: the warp is cut short"),
             (whole[: whole.index(" -128")], "bad:13: the instruction is truncated"),
             (lzma.compress(whole.encode())[:-4], "bad:39: the xz data is truncated"),
+            (claiming_4_gib(lzma.compress(whole.encode())), "MiB to unpack, and the limit is 256"),
+            (whole.replace("(4,1,1)", f"({2**22},{2**21},{2**21})"), "bad:2: expected a y and a z"),
+            (kernel(lambda _: [f"1 0 STG.E 0 4 0 {2**64 - 2:#x}"]), "reaches the last address"),
             ("kernel-9.traceg\n", "bad:1: there is no file 'kernel-9.traceg'"),
         ):
             self.assert_unreadable(content, cause)
