@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <charconv>
 #include <cmath>
 #include <cstring>
 #include <filesystem>
@@ -14,6 +13,7 @@
 #include "model.h"
 #include "weft/runtime/names.h"
 #include "weft/system/error.h"
+#include "weft/system/real.h"
 #include "weft/system/spelling.h"
 
 namespace weft::collectives {
@@ -24,6 +24,8 @@ constexpr std::string_view kFormat = "1";
 /// No sum of terms this small overflows.
 constexpr double kLargestNumber = 1e12;
 constexpr double kMostPes = 65'536;
+constexpr std::uintmax_t kMostFileBytes = 64U << 20U;
+constexpr std::size_t kMostLineBytes = 64U << 10U;
 
 /// The lines that have words, one at a time.
 class Lines {
@@ -53,12 +55,11 @@ class Lines {
   [[nodiscard]] std::vector<double> numbers(std::string_view keyword, std::size_t count) const {
     std::vector<double> all;
     for (const std::string& word : values(keyword)) {
-      double& value = all.emplace_back();
-      const auto [stop, error] = std::from_chars(word.data(), word.data() + word.size(), value);
-      if (error != std::errc{} || stop != word.data() + word.size() ||
-          !(std::abs(value) <= kLargestNumber)) {
+      const std::optional<double> value = to_real(word);
+      if (!value || !(std::abs(*value) <= kLargestNumber)) {
         refuse(fmt::format("{} is not a number of at most {:g}", in_quotes(word), kLargestNumber));
       }
+      all.push_back(*value);
     }
     if (all.size() != count) {
       refuse(fmt::format("'{}' needs {} numbers, but has {}", keyword, count, all.size()));
@@ -74,8 +75,12 @@ class Lines {
   }
 
   void advance() {
-    for (words_.clear(); words_.empty() && !rest_.empty(); ++number_) {
+    for (words_.clear(); words_.empty() && !rest_.empty();) {
+      ++number_;
       const std::string_view line = rest_.substr(0, rest_.find_first_of("\r\n"));
+      if (line.size() > kMostLineBytes) {
+        refuse(fmt::format("the line is longer than {} bytes; is this a model?", kMostLineBytes));
+      }
       rest_.remove_prefix(line.size());
       rest_.remove_prefix(rest_.starts_with("\r\n") ? 2 : std::min<std::size_t>(rest_.size(), 1));
       std::istringstream stream(lower(line.substr(0, line.find('#'))));
@@ -119,6 +124,7 @@ Machines parse_machines(Lines& lines) {
     }
     machines.algorithms.push_back(algorithm);
   }
+  if (machines.algorithms.empty()) lines.refuse("name at least one algorithm");
   lines.advance();
   machines.gamma = lines.numbers("gamma", 1).front();
   if (machines.gamma <= 0) lines.refuse("gamma must be above zero");
@@ -176,6 +182,10 @@ DispatchModel read_model(const std::string& path) {
   if (std::error_code ignored; !file || !std::filesystem::is_regular_file(path, ignored)) {
     throw InputError(fmt::format("cannot read the dispatch model {}: {}", path,
                                  file ? "it is no ordinary file" : std::strerror(errno)));
+  }
+  if (const std::uintmax_t bytes = std::filesystem::file_size(path); bytes > kMostFileBytes) {
+    throw InputError(fmt::format("{}: the file has {} bytes, but a dispatch model at most {}", path,
+                                 bytes, kMostFileBytes));
   }
   return parse_model(std::string(std::istreambuf_iterator<char>(file), {}), path);
 }

@@ -54,7 +54,11 @@ void require_one_network(const Job& job, const World& world) {
 void require_one_dispatch_model(const Job& job, const World& world) {
   std::ifstream file;
   const std::string path = find_dispatch_model(job.system, /*is_simulated=*/false);
-  if (std::error_code ignored; std::filesystem::is_regular_file(path, ignored)) file.open(path);
+  // What is larger than any model, or no file, is refused when a communicator reads it.
+  constexpr std::uintmax_t kMostBytes = 64U << 20U;
+  if (std::error_code no_file; std::filesystem::file_size(path, no_file) <= kMostBytes) {
+    file.open(path);
+  }
   std::uint64_t digest = path.empty() ? 0 : 1;
   for (char each = 0; file.get(each);) {
     digest = (digest ^ static_cast<unsigned char>(each)) * 0x100'0000'01b3;

@@ -65,7 +65,8 @@ class Tune(WeftTest):
         self.assertEqual(self.chosen(BY_LOAD.replace("team 8 4 1", "team 4 4 0")), "hier-recursive")
 
     def test_a_model_may_be_saved_on_windows_and_lie_beside_its_system_file(self):
-        self.assertEqual(self.chosen("\ufeff\n" + BY_LOAD.replace("\n", " \r\n")), "ring")
+        saved = "\ufeff\n" + BY_LOAD.replace("\n", " \r\n").replace("0.5", "+5.0D-01")
+        self.assertEqual(self.chosen(saved), "ring")
         (self.folder / "site").mkdir()
         (self.folder / "site/b.model").write_text(BY_LOAD)
         (self.folder / "site/b.toml").write_text('network.nics = 2\ndispatch.model = "b.model"\n')
@@ -97,12 +98,16 @@ class Tune(WeftTest):
             ("end\n", "", "cut short"),
             ("team 8 4", "team 8 0", "a.model:2: a team has"),
             ("ring hier", "auto hier", "leave out auto"),
+            ("ring hier-ring", "", "a.model:4: name at least one algorithm"),
+            ("gamma", "gamma" + " 1" * 40_000, "a.model:5: the line is longer"),
             ("0.5", "0,5", "a.model:8: '0,5' is not a number"),
             ("0.5", "nan", "is not a number"),
             ("-1 0", "-1", "needs 9 numbers, but has 8"),
         ):
             (self.folder / "a.model").write_text(BY_LOAD.replace(old, new))
             self.assert_refused(line, cause)
+        os.truncate(self.folder / "a.model", 2**26 + 1)
+        self.assert_refused(line, "a dispatch model at most 67108864")
         self.assert_refused("tune --on flow --pes 1", "--pes 2 or more")
         self.assert_refused("tune --on flow --vendor", "not simulated")
         self.assert_refused("tune --on flow --output missing/a.model", "--output")
