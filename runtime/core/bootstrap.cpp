@@ -147,6 +147,10 @@ class PluginSession final : public Bootstrap {
 };
 
 void check_rank(std::string_view source, int rank, int size) {
+  constexpr int kMostPes = 65'536;
+  if (size > kMostPes) {
+    throw InputError(fmt::format("{} gives {} PEs; the limit is {}", source, size, kMostPes));
+  }
   if (rank >= 0 && rank < size) return;
   throw InputError(fmt::format("{} gives rank {} of {}; a rank is from 0 to one less than the size",
                                source, rank, size));
@@ -170,6 +174,7 @@ std::unique_ptr<Bootstrap> open_bootstrap(const Settings& settings, const InitOp
     request.rank = options.rank;
     request.size = options.size;
   } else if (name == "uid") {
+    check_rank("the launcher", launcher.rank, launcher.size);
     require_one_host(launcher);
   }
   auto session = std::make_unique<PluginSession>(name, request);

@@ -167,6 +167,9 @@ class UniqueIds(JobTest):
         (self.folder / "zeros").write_bytes(bytes(128))
         self.assert_fails([self.pe(1, 2, "zeros")], 1, "no unique id")
         self.assert_fails([self.pe(2, 2, "zeros")], 2, "rank 2 of 2")
+        self.assert_fails([self.pe(1, 2**31 - 1, "zeros")], 2, "2147483647 PEs; the limit is 65536")
+        huge = {"RANK": 0, "WORLD_SIZE": 65537, "LOCAL_WORLD_SIZE": 65537, "MASTER_PORT": 1}
+        self.assert_fails([self.alone("ring", **huge)], 2, "the launcher gives 65537 PEs")
         self.assert_fails([self.pe(0, 2, WEFT_INTERFACE="=none")], 1, "'=none'.*this host has.*lo")
         self.assert_fails([self.alone("ring", NVSHMEM_BOOTSTRAP="UID")], 1, "gave no unique id")
 
