@@ -58,7 +58,7 @@ void add_number(CLI::App& app, const std::string& name, const std::string& help,
 }
 
 std::size_t choose(const std::string& text, const std::vector<std::string>& names) {
-  const auto found = std::ranges::find(names, lower(text));
+  const auto found = std::ranges::find(names, lower(trim(text)));
   if (found == names.end()) {
     throw InputError(fmt::format("{} is not one of {}", in_quotes(text), join(names)));
   }
@@ -481,7 +481,8 @@ bool parse_kernel_flags(const std::vector<std::string>& words, Arguments& argume
 // Decimal only: CLI11 would read 010 as 8 and -1 as the largest number.
 std::uint64_t read_number(const std::string& text, std::uint64_t least, std::uint64_t most) {
   std::uint64_t value = 0;
-  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  const std::string digits(trim(text));
+  const auto [stop, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value);
   if (error != std::errc{} || *stop != '\0' || value < least || value > most) {
     throw InputError(
         fmt::format("{} is not a whole number from {} to {}", in_quotes(text), least, most));

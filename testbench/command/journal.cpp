@@ -4,12 +4,15 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <cerrno>
 #include <cstring>
 #include <fstream>
 #include <nlohmann/json.hpp>
 
 #include "weft/system/error.h"
+#include "weft/system/spelling.h"
 
 namespace weft::testbench {
 namespace {
@@ -19,6 +22,14 @@ using Json = nlohmann::json;
 
 constexpr std::string_view kMagic = "weft-journal ";
 constexpr std::string_view kHeader = "weft-journal 1\n";
+constexpr std::string_view kByteOrderMark = "\ufeff";
+
+/// The library would convert any number to a count, whether it fits or not.
+bool has_only_counts(const Json& json, int levels) {
+  if (levels == 0) return json.is_number_unsigned();
+  return std::all_of(json.begin(), json.end(),
+                     [&](const Json& inner) { return has_only_counts(inner, levels - 1); });
+}
 
 }  // namespace
 
@@ -40,6 +51,10 @@ std::optional<Result> decode(std::string_view line) {
   Outcome& outcome = result.outcome;
   try {
     const Json json = Json::parse(line.data(), line.data() + line.size());
+    if (!has_only_counts(json.at("digest"), 0) || !has_only_counts(json.at("metrics"), 1) ||
+        !has_only_counts(json.at("series"), 2)) {
+      return std::nullopt;
+    }
     json.at("verified").get_to(outcome.verified);
     json.at("mismatch").get_to(outcome.mismatch);
     json.at("digest").get_to(outcome.digest);
@@ -67,9 +82,12 @@ Journal::Journal(fs::path path) : path_(std::move(path)) {
   if (!fs::is_regular_file(path_, missing)) throw refuse("is not an ordinary file");
   std::ifstream file(path_, std::ios::binary);
   if (!file) throw refuse("cannot be read");
-  std::string start(kHeader.size(), '\0');
-  start.resize(file.read(start.data(), std::ssize(start)).gcount());
-  if (!start.empty() && start != kHeader) {
+  if (file.peek() == std::ifstream::traits_type::eof()) return;
+  std::array<char, 64> first_line{};
+  file.get(first_line.data(), first_line.size());
+  std::string_view start = first_line.data();
+  if (start.starts_with(kByteOrderMark)) start.remove_prefix(kByteOrderMark.size());
+  if (trim(start) != trim(kHeader)) {
     throw refuse(start.starts_with(kMagic) ? "is a journal of another format" : "is not a journal");
   }
   for (std::string line; std::getline(file, line);) {

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <csignal>
 #include <cstdio>
 #include <cstring>
 #include <utility>
@@ -18,25 +19,73 @@ namespace {
 namespace fs = std::filesystem;
 
 fs::path resolve(const std::string& path) {
+  constexpr int kMostLinks = 40;
   std::error_code error;
-  const fs::path resolved = fs::weakly_canonical(fs::absolute(path), error);
-  return error ? fs::path(path) : resolved;
+  fs::path target = fs::absolute(path);
+  // weakly_canonical() stops at a link to a file that does not exist yet.
+  for (int links = 0; links < kMostLinks && fs::is_symlink(target, error); ++links) {
+    target = target.parent_path() / fs::read_symlink(target, error);
+  }
+  target = fs::weakly_canonical(target, error);
+  return error ? fs::path(path) : target;
 }
 
-/// Closes `file`. Returns 0 or the error's number.
-int write_and_close(int file, const std::function<std::string_view()>& next) {
-  int error = 0;
-  for (std::string_view text = next(); !text.empty() && error == 0;
-       text = text.empty() ? next() : text) {
+/// Returns 0 or the error's number.
+int write_all(int file, const std::function<std::string_view()>& next) {
+  for (std::string_view text = next(); !text.empty(); text = text.empty() ? next() : text) {
     const ssize_t written = ::write(file, text.data(), text.size());
     if (written >= 0) {
       text.remove_prefix(static_cast<std::size_t>(written));
     } else if (errno != EINTR) {
-      error = errno;
+      return errno;
     }
   }
+  return 0;
+}
+
+/// The same, and closes `file`.
+int write_and_close(int file, const std::function<std::string_view()>& next) {
+  const int error = write_all(file, next);
   return close(file) != 0 && error == 0 ? errno : error;
 }
+
+/// A new file beside a target. It is gone when this object is, and signals that would end the
+/// process wait until then.
+class Draft {
+ public:
+  explicit Draft(const fs::path& target) : name_(target.parent_path() / ".weft-XXXXXX") {
+    sigset_t held;
+    sigemptyset(&held);
+    for (const int signal : {SIGHUP, SIGINT, SIGTERM, SIGXFSZ}) sigaddset(&held, signal);
+    pthread_sigmask(SIG_BLOCK, &held, &held_before_);
+    file_ = mkstemp(name_.data());
+    if (file_ < 0) name_.clear();
+  }
+  ~Draft() {
+    if (file_ >= 0) close(file_);
+    if (!name_.empty()) unlink(name_.c_str());
+    pthread_sigmask(SIG_SETMASK, &held_before_, nullptr);
+  }
+  Draft(const Draft&) = delete;
+  Draft& operator=(const Draft&) = delete;
+
+  /// Negative, with errno set, if the file could not be made.
+  [[nodiscard]] int file() const { return file_; }
+
+  /// Returns 0 or the error's number.
+  int replace(const fs::path& target) {
+    if (close(std::exchange(file_, -1)) != 0 || std::rename(name_.c_str(), target.c_str()) != 0) {
+      return errno;
+    }
+    name_.clear();
+    return 0;
+  }
+
+ private:
+  std::string name_;
+  sigset_t held_before_{};
+  int file_ = -1;
+};
 
 mode_t mode_for(const fs::path& target) {
   if (struct stat old{}; stat(target.c_str(), &old) == 0) return old.st_mode & 0777U;
@@ -53,9 +102,7 @@ OutputFile::OutputFile(std::string flag, std::string path)
   if (is_stream(path_)) return;
   target_ = resolve(path_);
   if (fs::is_directory(target_) || !target_.has_filename()) fail(EISDIR);
-  std::string draft;
-  close(create_draft(draft));
-  unlink(draft.c_str());
+  if (const Draft trial(target_); trial.file() < 0) fail(errno);
 }
 
 void OutputFile::write(std::string_view text) const {
@@ -70,21 +117,11 @@ void OutputFile::write_pieces(const std::function<std::string_view()>& next) con
     if (const int error = file < 0 ? errno : write_and_close(file, next)) fail(error);
     return;
   }
-  std::string draft;
-  const int file = create_draft(draft);
-  fchmod(file, mode_for(target_));
-  int error = write_and_close(file, next);
-  if (error == 0 && std::rename(draft.c_str(), target_.c_str()) != 0) error = errno;
-  if (error == 0) return;
-  unlink(draft.c_str());
-  fail(error);
-}
-
-int OutputFile::create_draft(std::string& name) const {
-  name = target_.parent_path() / ".weft-XXXXXX";
-  const int file = mkstemp(name.data());
-  if (file < 0) fail(errno);
-  return file;
+  Draft draft(target_);
+  if (draft.file() < 0) fail(errno);
+  fchmod(draft.file(), mode_for(target_));
+  if (const int error = write_all(draft.file(), next)) fail(error);
+  if (const int error = draft.replace(target_)) fail(error);
 }
 
 void OutputFile::fail(int error) const {

@@ -19,8 +19,6 @@ class OutputFile {
   void write_pieces(const std::function<std::string_view()>& next) const;
 
  private:
-  /// Creates an empty file beside the target and returns its descriptor.
-  int create_draft(std::string& name) const;
   [[noreturn]] void fail(int error) const;
 
   std::string flag_;

@@ -2,7 +2,9 @@
 
 import json
 import os
+import resource
 import shutil
+import signal
 import subprocess
 from pathlib import Path
 
@@ -165,6 +167,28 @@ class Files(WeftTest):
         self.weft("run spmv --size tiny --output y.txt --set limits.simulated_time=50ns", status=1)
         self.assertEqual(old.read_text(), "old")
         self.assertEqual(list(self.folder.iterdir()), [old])
+
+    def test_a_write_that_is_cut_short_leaves_the_old_file_and_no_other(self):
+        old = self.folder / "r.json"
+        old.write_text("old")
+
+        def limit_files():
+            resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
+            resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+
+        self.weft("info --json r.json", -signal.SIGXFSZ, preexec_fn=limit_files)
+        self.assertEqual((list(self.folder.iterdir()), old.read_text()), ([old], "old"))
+
+    def test_a_link_may_lead_to_a_file_that_is_not_there_yet(self):
+        (self.folder / "link").symlink_to("runs/r.json")
+        self.assert_refused("info --json link", "--json: cannot write link")
+        (self.folder / "runs").mkdir()
+        self.weft("info --json link")
+        self.assertEqual(json.loads((self.folder / "runs/r.json").read_text())["format"], 1)
+
+    def test_flags_may_come_from_a_script_with_crlf(self):
+        result = self.result("run gups --on ' SystemC' --size 'tiny\r' --seed '7\r'")
+        self.assertEqual((result["on"], result["size"], result["seed"]), ("systemc", "tiny", 7))
 
     def test_links_and_pipes_are_written_through(self):
         (self.folder / "y.txt").write_text("old")

@@ -248,6 +248,8 @@ class Resuming(WeftTest):
         self.assertEqual(runs_made(self.weft(f"{compare} --seed 2 {FEW}")), 0)
         for other in (f"--seed 3 {FEW}", f"--set gpu.walkers=3 {FEW}", "-- --requests 2001"):
             self.assertEqual(runs_made(self.weft(f"{compare} {other}")), 2, other)
+        journal.write_bytes(journal.read_bytes().replace(b'"cycles":', b'"cycles":-'))
+        self.assertEqual(runs_made(self.weft(f"{compare} --seed 2 {FEW}")), 2)
         journal.write_text("weft-journal 2\n")
         self.assert_refused(compare, "a journal of another format")
 
