@@ -47,6 +47,13 @@ _BUILT_IN_LIBRARIES = re.compile(
 )
 
 
+def _split(flag: Flag) -> list[str]:
+    try:
+        return shlex.split(flag.value or "")
+    except ValueError as error:
+        raise Failure(BAD_INPUT, f"{flag.name} {flag.value}: {str(error).lower()}") from None
+
+
 @dataclass
 class _Words:
     """The user's flags, as g++ takes them."""
@@ -74,11 +81,11 @@ class _Words:
             if name == "-L" or not _BUILT_IN_LIBRARIES.fullmatch(value):
                 self.link.append(name + value)
         elif name == "-Xlinker":
-            self.link += ["-Wl," + word for word in shlex.split(value)]
+            self.link += ["-Wl," + word for word in _split(flag)]
         elif name.startswith("-Wl,"):
             self.link.append(name)
         elif name == "-Xcompiler":
-            for word in shlex.split(value):
+            for word in _split(flag):
                 self.compile += [word] if word.startswith("-Wl,") else word.split(",")
         elif re.match(r"-(O|g|W|w$|f(?!atbin)|m|pthread|pedantic)", name):
             self.compile.append(name + value)

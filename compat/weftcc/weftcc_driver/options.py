@@ -124,6 +124,26 @@ def _standard(value: str) -> str:
     return value if match[2].startswith("2") else f"{match[1]}++20"
 
 
+def _check_encoding(path: str) -> None:
+    """A compiler would complain of every other byte."""
+    try:
+        with open(path, "rb") as file:
+            start = file.read(2)
+    except OSError as error:
+        raise Failure(BAD_INPUT, f"{path}: cannot read it: {error.strerror}") from None
+    if start in (b"\xff\xfe", b"\xfe\xff"):
+        raise Failure(BAD_INPUT, f"{path}: the file is UTF-16; save it as UTF-8")
+
+
+def _check_writable(output: str) -> None:
+    """The linker would find out only after every file has been compiled."""
+    folder = os.path.dirname(output) or "."
+    if os.path.isdir(output):
+        raise Failure(BAD_INPUT, f"-o: cannot write {output}: it is a folder")
+    if not os.path.exists(output) and not (os.path.isdir(folder) and os.access(folder, os.W_OK)):
+        raise Failure(BAD_INPUT, f"-o: cannot write {output}: {folder} is no writable folder")
+
+
 def _check(options: Options) -> None:
     if options.target not in ("model", "gpu"):
         given = f", not {options.target!r}" if options.target else ""
@@ -133,6 +153,7 @@ def _check(options: Options) -> None:
     for path in options.inputs:
         if not os.path.isfile(path):
             raise Failure(BAD_INPUT, f"{path}: no such file")
+        _check_encoding(path)
         if options.output and os.path.exists(options.output):  # noqa: SIM102
             if os.path.samefile(path, options.output):
                 raise Failure(BAD_INPUT, f"-o {options.output} would replace an input")
@@ -140,6 +161,8 @@ def _check(options: Options) -> None:
         raise Failure(BAD_INPUT, f"-o {options.output} names a source file")
     if options.output and options.has("-c", "-dc", "-cubin") and len(options.inputs) > 1:
         raise Failure(BAD_INPUT, "-o names one object, but there are several files to compile")
+    if options.output:
+        _check_writable(options.output)
 
 
 def parse(words: list[str]) -> Options:

@@ -104,7 +104,9 @@ class _Rewriter:
         """Called from the host, a kernel queues its body; on a GPU thread, it runs it."""
         t = self._tokens
         groups = (at for at in t.outside_templates(mark, body) if t[at] == "(")
-        opener = next(at for at in groups if t[at - 1] not in (*_ATTRIBUTES, "decltype"))
+        opener = next((at for at in groups if t[at - 1] not in (*_ATTRIBUTES, "decltype")), None)
+        if opener is None:
+            raise t.error(mark, "expected a kernel's name and parameters; is a '>' missing?")
         parameters = ", ".join(
             t.spell(self._without_default(part)) for part in t.split(opener + 1, t.partner(opener))
         )
@@ -134,9 +136,13 @@ class _Rewriter:
         if not heads:
             return ""
         head = heads[-1]
-        end = next(at for at in t.outside_templates(head, mark + 1) if at > head) - 1
+        after = next((at for at in t.outside_templates(head, mark + 1) if at > head), None)
+        if after is None:
+            raise t.error(head, "expected '>' after the template's parameters")
         names: list[str] = []
-        for part in map(self._without_default, t.split(head + 2, end)):
+        for part in map(self._without_default, t.split(head + 2, after - 1)):
+            if not part:
+                raise t.error(part.start, "expected a template parameter before '='")
             last = part[-1]
             name = t[last]
             if len(part) == 1 or not t.is_name(last) or name in _TYPE_WORDS or t[last - 1] == "::":
@@ -202,6 +208,8 @@ class _Rewriter:
                 return t.partner(at) - 1
             if t.is_name(at) and t[at] not in _ATTRIBUTES:
                 name = at
+        if name < 0:
+            raise t.error(part.start, "expected the name of a __shared__ variable")
         return name
 
     def _rewrite_shared(self, mark: int) -> None:

@@ -58,6 +58,7 @@ class Building(ProgramTest):
     def test_bad_commands(self):
         self.write("a.cu", "int main() {}")
         self.write("a.o", "")
+        self.write("wide.cu", "int main() {}".encode("utf-16"))
         for line, cause in [
             ("a.cu", "say --for model or --for gpu"),
             ("a.cu --for rtl", "not 'rtl'"),
@@ -66,6 +67,10 @@ class Building(ProgramTest):
             ("a.o --for model -o ./a.o", "would replace an input"),
             ("a.o --for model -o a.cu", "names a source file"),
             ("a.cu --for model -o", "-o needs a value"),
+            ("a.cu --for model -o none/app", "-o: cannot write none/app"),
+            ("a.cu --for model -o .", "it is a folder"),
+            ("wide.cu --for model", "wide.cu: the file is UTF-16"),
+            ('a.cu --for model -Xcompiler "\'"', "no closing quotation"),
             ("a.cu --for model -cubin", "-cubin has no meaning"),
         ]:
             with self.subTest(line):
