@@ -25,6 +25,6 @@ set(cpu_rings --set transport=ibgda --set ibgda.doorbell=cpu)
 set(proxy --set transport=proxy)
 
 foreach(folder runtime/system rtl/formal rtl/netlist firmware runtime ring
-    collectives systemc compat testbench install)
+    collectives systemc compat testbench install fuzz)
   add_subdirectory(${folder})
 endforeach()
