@@ -40,6 +40,7 @@ set_target_properties(Weft::weftcc PROPERTIES IMPORTED_LOCATION ${PROJECT_BINARY
 add_dependencies(Weft::weftcc weftcc)
 install(PROGRAMS ${PROJECT_BINARY_DIR}/bin/weftcc DESTINATION bin)
 install(TARGETS weft_gpu_program weft_model DESTINATION lib/weftcc)
+install(FILES ${PROJECT_BINARY_DIR}/lib/weftcc/link-flags DESTINATION lib/weftcc)
 
 if(TARGET weft)
   add_executable(Weft::weft ALIAS weft)

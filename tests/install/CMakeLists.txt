@@ -1,4 +1,7 @@
 # These install, package and embed Weft as a user does, outside the checkout and not as root.
+if(WEFT_SANITIZERS) # They make builds of their own, with no sanitizer.
+  return()
+endif()
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
 set(tests RuntimeAlone)
