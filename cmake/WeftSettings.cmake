@@ -2,7 +2,7 @@
 
 option(WEFT_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(WEFT_MODELS "Build the simulated back ends (needs SystemC)" ON)
-option(WEFT_COMMAND "Build the weft command (needs CLI11, nlohmann-json and liblzma)" ON)
+option(WEFT_COMMAND "Build the weft command (needs CLI11 and nlohmann-json)" ON)
 option(WEFT_WERROR "Treat compiler warnings as errors" OFF)
 if(WEFT_TESTS AND NOT WEFT_COMMAND)
   message(FATAL_ERROR "The tests drive the weft command: turn WEFT_TESTS off, or WEFT_COMMAND on")

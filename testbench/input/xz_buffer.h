@@ -1,11 +1,12 @@
 #pragma once
-#include <lzma.h>
-
 #include <cstdio>
 #include <memory>
 #include <streambuf>
 #include <string>
+#include <string_view>
 #include <vector>
+
+#include "xz_decoder.h"
 
 namespace weft::input {
 
@@ -14,7 +15,6 @@ class XzBuffer final : public std::streambuf {
  public:
   /// Throws InputError if `path` cannot be opened.
   explicit XzBuffer(const std::string& path);
-  ~XzBuffer() override { lzma_end(&xz_); }
   XzBuffer(const XzBuffer&) = delete;
   XzBuffer& operator=(const XzBuffer&) = delete;
 
@@ -28,8 +28,9 @@ class XzBuffer final : public std::streambuf {
 
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
   std::vector<char> from_file_;
-  std::vector<char> unpacked_;  ///< Empty for a plain file.
-  lzma_stream xz_{};
+  std::string_view unused_;        ///< Of `from_file_`.
+  std::unique_ptr<XzDecoder> xz_;  ///< Null for a plain file.
+  std::vector<char> unpacked_;
   bool ended_ = false;
   std::string damage_;
 };

@@ -1,6 +1,6 @@
 # The seeded tests. scripts/fuzz gives the same targets to libFuzzer, by the project in libfuzzer/.
-if(WEFT_TOML_INCLUDE_DIR)
-  find_package(LibLZMA REQUIRED)
+find_package(LibLZMA QUIET)
+if(WEFT_TOML_INCLUDE_DIR AND LibLZMA_FOUND)
   set(verbs ${PROJECT_SOURCE_DIR}/runtime/network/verbs)
   weft_add_test(property_test SOURCES property_test.cpp targets.cpp ${verbs}/port_filter.cpp
     LIBRARIES weft_command_readers weft_dispatch weft_input weft_nic weft_system_text

@@ -8,6 +8,7 @@ find_package(LibLZMA REQUIRED)
 
 cmake_path(SET root NORMALIZE ${PROJECT_SOURCE_DIR}/../../../)
 file(GLOB input_sources CONFIGURE_DEPENDS RELATIVE ${root} ${root}testbench/input/*.cpp)
+list(FILTER input_sources EXCLUDE REGEX _absent)
 set(sources ${input_sources}
   collectives/model.cpp collectives/model_file.cpp
   runtime/core/settings.cpp runtime/network/verbs/port_filter.cpp runtime/nic/decoder.cpp
