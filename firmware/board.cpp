@@ -30,6 +30,12 @@ Status Board::identify() {
   return Status::kOk;
 }
 
+Status Board::take_over() {
+  WEFT_TRY(log_.note(test_bus(bus_, Fault::Unit::kBoard, 0)));
+  WEFT_TRY(run_testers(false));  // The same write clears the holds.
+  return identify();
+}
+
 // An access takes several cycles, so two in a row never see the same count.
 Status Board::wait(std::uint32_t cycles) {
   Accesses bus(bus_);

@@ -119,7 +119,7 @@ Status pass_traffic(Board& board, const Policy& policy, bool remote_only) {
 }
 
 Status test_registers(Board& board) {
-  WEFT_TRY(board.identify());
+  WEFT_TRY(board.take_over());
   for (const std::uint32_t page :
        {0U, Page::of_switch(0), Page::of_port(0), Page::of_port(board.ports())}) {
     std::uint32_t value = 0;

@@ -60,8 +60,9 @@ std::string possible_urgent_types() {
 void refuse_what_only_flow_has(const System& system) {
   const auto refuse = [](std::uint64_t value, std::string_view key, std::string_view feature) {
     if (value == 0) return;
-    throw InputError(fmt::format("{} gives the machine {}, which only flow models; use --on flow",
-                                 key, feature));
+    throw InputError(
+        fmt::format("{} gives the machine {}, which only flow models; to run on it, use --on flow",
+                    key, feature));
   };
   refuse(system.network.nics, "network.nics", "a network between its clusters");
   refuse(system.local.peer_bytes_per_second, "local.peer_bandwidth", "a mesh of GPUs");

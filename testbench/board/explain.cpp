@@ -32,6 +32,10 @@ std::string details(const Fault& fault) {
   switch (fault.status) {
     case Status::kNoAnswer:
       return "check the cable, --port, and that the bitstream is loaded";
+    case Status::kBusError:
+      return fault.unit == Fault::Unit::kSwitch
+                 ? "if the register control holds it in reset, weft board boot lets it go"
+                 : "";
     case Status::kAllOnes:
       return "the FPGA is not configured, its PCIe link is down, or this is another BAR";
     case Status::kNotABoard:

@@ -69,7 +69,7 @@ NamedRegister find_register(const std::string& text) {
   std::vector<std::string> names;
   for (const NamedRegister& each : all) {
     if (each.name == name || each.name == "board." + name) return each;
-    names.push_back(each.name);
+    names.push_back(each.name.starts_with("board.") ? each.name.substr(6) : each.name);
   }
   throw InputError(
       fmt::format("there is no register {}; {}weft board dump lists all, such as switch0.craft",

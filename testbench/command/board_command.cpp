@@ -58,9 +58,9 @@ void check(const Arguments& arguments) {
     if (is_wrong) throw InputError(message);
   };
   const bool replays = options.action == "replay";
-  refuse(options.is_simulated == !options.port.empty(), "give either --sim or --port DEVICE");
   refuse(options.action == "serve" && !options.is_simulated,
          "serve runs a simulated board; give --sim");
+  refuse(options.is_simulated == !options.port.empty(), "give either --sim or --port DEVICE");
   refuse(options.action == "serve" && options.fault >= BoardFault::kStuckBit,
          "--fault: that one is in the host's bus, so serve cannot show it; use it with selftest "
          "--sim");

@@ -120,10 +120,13 @@ std::string board_peek(BoardSession& session, Record& record) {
 std::string board_poke(BoardSession& session, Record& record) {
   const std::vector<std::string>& operands = session.arguments().board.operands;
   const NamedRegister target = board::find_register(operands.at(0));
-  check_access(session,
-               session.board().bus().write(target.address, board::read_word(operands.at(1))),
-               target, "write");
+  const std::uint32_t value = board::read_word(operands.at(1));
+  check_access(session, session.board().bus().write(target.address, value), target, "write");
   show(session, {target}, /*may_refuse=*/false, record);
+  if (target.name.ends_with("scratch") && session.read(target.address) != value) {
+    return fmt::format("{} did not keep {}; weft board selftest names a stuck bit", target.name,
+                       hex(value));
+  }
   return "";
 }
 

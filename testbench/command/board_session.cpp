@@ -54,8 +54,9 @@ BoardSession::BoardSession(const Arguments& arguments)
 
 BoardSession::~BoardSession() {
   if (bus_->retries() == 0 || log_.count() != 0) return;
-  warn(fmt::format("{} frames on the serial line had to be sent again; try a lower --baud",
-                   bus_->retries()));
+  warn(fmt::format(
+      "frames on the serial line had to be sent again: {}; if that recurs, try a lower --baud",
+      bus_->retries()));
 }
 
 void BoardSession::check(firmware::Status status) const { board::require(status, log_); }
@@ -72,8 +73,17 @@ std::string BoardSession::name() const {
   return simulated_ ? "the simulated board" : arguments_.board.port;
 }
 
+void BoardSession::take_over() {
+  check(board_.take_over());
+  adopt_shape();
+}
+
 void BoardSession::identify() {
   check(board_.identify());
+  adopt_shape();
+}
+
+void BoardSession::adopt_shape() {
   const firmware::Identity& shape = board_.shape();
   const std::uint32_t page = firmware::Page::of_switch(0);
   const std::uint32_t buffers = read(page + regs::buffers::kAddress);
@@ -92,7 +102,13 @@ void BoardSession::identify() {
            {"buffers.urgent_packets", regs::buffers::kUrgentPackets.get(buffers)},
            {"trunk.replay_flits", regs::buffers::kReplayFlits.get(buffers)},
            {"trunk.queue_entries", read(page + regs::cluster_queue::kAddress)}}) {
-    settings.push_back(fmt::format("{}={}", key, value));
+    const std::string setting = fmt::format("{}={}", key, value);
+    for (const std::string& typed : settings) {
+      if (typed.starts_with(std::string(key) + '=') && typed != setting) {
+        warn(fmt::format("the board has {}, which --set cannot change", setting));
+      }
+    }
+    settings.push_back(setting);
   }
   if (local_rate > shape.ports * port_rate || local_rate <= shape.ports / 2 * port_rate) {
     settings.push_back(ports_setting(shape.ports, given));

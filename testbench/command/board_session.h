@@ -27,6 +27,8 @@ class BoardSession {
 
   /// Tests the bus, and gives arguments() and system() the board's shape.
   void identify();
+  /// The same, for an action that resets the switches.
+  void take_over();
 
   [[nodiscard]] firmware::Board& board() { return board_; }
   [[nodiscard]] const Arguments& arguments() const { return arguments_; }
@@ -36,6 +38,8 @@ class BoardSession {
   [[nodiscard]] std::string name() const;
 
  private:
+  void adopt_shape();
+
   Arguments arguments_;
   std::unique_ptr<SimulatedBoard> simulated_;
   std::unique_ptr<board::HostBus> bus_;

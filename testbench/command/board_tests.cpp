@@ -96,7 +96,7 @@ std::string compare_counters(BoardSession& session, const firmware::Policy& poli
 }  // namespace
 
 std::string board_boot(BoardSession& session, Record& record) {
-  session.identify();
+  session.take_over();
   session.check(session.board().boot(policy_for(session)));
   fmt::print("{} runs with craft {}, and its trunk is up\n", session.name(),
              to_string(craft_of(session)));
@@ -120,7 +120,7 @@ std::string board_selftest(BoardSession& session, Record& record) {
     failure = board::explain(faults.front());
     row.add("cause", failure);
     for (const firmware::Fault& later : faults.subspan(1))
-      fmt::print("    after the cause below: {}\n", board::explain(later));
+      fmt::print("    later, also: {}\n", board::explain(later));
     break;
   }
   if (failure.empty()) session.identify();
@@ -130,7 +130,7 @@ std::string board_selftest(BoardSession& session, Record& record) {
 }
 
 std::string board_replay(BoardSession& session, Record& record) {
-  session.identify();
+  session.take_over();
   const firmware::Policy policy = policy_for(session);
   board::Traffic traffic(session.board().ports());
   Arguments arguments = session.arguments();

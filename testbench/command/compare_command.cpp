@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <cmath>
+
 #include "commands.h"
 #include "study_runner.h"
 #include "table.h"
@@ -56,6 +58,19 @@ void print_means(const Study& study) {
   table.print();
 }
 
+void print_costs(const Study& study) {
+  if (!study.rows.front().cost) return;
+  Table table(1);
+  table.add({"craft", "logic um2", "SRAM um2", "period ns"});
+  for (const Row& row : study.group(0, 0)) {
+    table.add({row.craft, with_commas(std::llround(row.cost->area_um2)),
+               with_commas(std::llround(row.cost->memory_area_um2)),
+               fmt::format("{:.2f}", row.cost->period_ns)});
+  }
+  fmt::print("\nSynthesis estimates for one switch, in {}:\n", study.library);
+  table.print();
+}
+
 }  // namespace
 
 void compare_command(const Arguments& arguments) {
@@ -66,6 +81,7 @@ void compare_command(const Arguments& arguments) {
   runner.run([](const Study& study, const ResultFiles& /*files*/) {
     print_rows(study);
     print_means(study);
+    print_costs(study);
   });
 }
 

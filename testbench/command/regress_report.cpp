@@ -116,8 +116,13 @@ void print_failures(const Arguments& arguments, const RegressReport& report) {
     if (first.cycle) fmt::print("  in cycle {}:\n", *first.cycle);
     std::istringstream details(first.details);
     for (std::string line; std::getline(details, line);) fmt::print("    {}\n", line);
-    fmt::print("  replay: {}\n  to see it, add: {}\n", replay_command(arguments, first.what),
-               recording_flags(arguments, first));
+    fmt::print("  replay: {}\n", replay_command(arguments, first.what));
+    const Recording& made = arguments.recording;
+    if (made.empty()) fmt::print("  to see it, add: {}\n", recording_flags(arguments, first));
+    if (!made.waves_prefix.empty()) {
+      fmt::print("  waves: {}.N.fst for switch N, for GTKWave or Surfer\n", made.waves_prefix);
+    }
+    if (!made.trace_path.empty()) fmt::print("  trace: {}\n", made.trace_path);
   }
 }
 

@@ -116,6 +116,7 @@ Record Study::to_record(const Row& row) const {
   }
   if (row.cost) {
     record.add("area_um2", row.cost->area_um2);
+    record.add("memory_area_um2", row.cost->memory_area_um2);
     record.add("period_ns", row.cost->period_ns);
   }
   if (!row.error.empty()) record.add("error", row.error);

@@ -36,6 +36,7 @@ struct Row {
 
   struct Cost {
     double area_um2;
+    double memory_area_um2;
     double period_ns;
   };
   std::optional<Cost> cost{};  ///< Of a switch with only this craft's logic, under --area.

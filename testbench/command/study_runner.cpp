@@ -283,7 +283,7 @@ void StudyRunner::find_costs() {
   for (std::size_t index = 0; index < study_.rows.size(); ++index) {
     Row& row = study_.rows[index];
     const Synthesis& its = found[(row.point * crafts) + (index % crafts)];
-    row.cost = {its.area_um2, period_ns(its)};
+    row.cost = {its.area_um2, memory_area_um2(its), period_ns(its)};
   }
 }
 

@@ -92,20 +92,21 @@ void print_details(const Synthesis& found) {
   paths.print();
 }
 
-std::vector<std::string> cells_of(const Design& design, const Design* baseline) {
+std::vector<std::string> cells_of(const Design& design, const Design& baseline) {
   const Synthesis& found = design.found;
   if (design.job.target != Target::kCells) {
     const auto count = [&](const char* key) { return with_commas(found.resources.at(key)); };
     return {count("luts"), count("flip_flops"), count("block_rams")};
   }
   const auto change = [&](auto figure) {
-    if (baseline == nullptr || baseline == &design) return std::string();
-    return fmt::format("{:+.1f}%", 100 * ((figure(found) / figure(baseline->found)) - 1));
+    if (&baseline == &design) return std::string();
+    return fmt::format("{:+.1f}%", 100 * ((figure(found) / figure(baseline.found)) - 1));
   };
   return {rounded(found.area_um2),
           change([](const Synthesis& of) { return of.area_um2; }),
           rounded(found.area_um2 / found.gate_um2),
           with_commas(memory_bits(found)),
+          rounded(memory_area_um2(found)),
           fmt::format("{:.2f}", period_ns(found)),
           change(period_ns),
           fmt::format("{:.1f}", period_ns(found) / found.fo4_ns),
@@ -118,20 +119,24 @@ void print_summary(const Arguments& arguments, const std::vector<Design>& design
   for (const Axis& axis : arguments.grid.axes) titles.push_back(axis.key);
   Table table(titles.size());
   if (is_cells) {
-    titles.insert(titles.end(), {"logic um2", "", "gates", "memory bits", "period ns", "", "in FO4",
-                                 "FO4 for 1 GHz, ps"});
+    titles.insert(titles.end(), {"logic um2", "", "gates", "memory bits", "SRAM um2", "period ns",
+                                 "", "in FO4", "FO4 for 1 GHz, ps"});
   } else {
     titles.insert(titles.end(), {"LUTs", "flip-flops", "block RAMs"});
   }
   table.add(titles);
   for (const Design& design : designs) {
-    const auto baseline = std::ranges::find_if(designs, [&](const Design& other) {
+    // Without a `none` at its point, a row is set beside the first of its craft.
+    auto baseline = std::ranges::find_if(designs, [&](const Design& other) {
       return other.point == design.point && other.job.craft == Craft{};
     });
+    if (baseline == designs.end()) {
+      baseline = std::ranges::find_if(
+          designs, [&](const Design& other) { return other.job.craft == design.job.craft; });
+    }
     std::vector<std::string> row{to_string(design.job.craft)};
     for (const auto& [key, value] : design.point) row.push_back(value);
-    for (const std::string& cell :
-         cells_of(design, baseline == designs.end() ? nullptr : &*baseline)) {
+    for (const std::string& cell : cells_of(design, *baseline)) {
       row.push_back(cell);
     }
     table.add(row);

@@ -39,6 +39,12 @@ std::uint64_t memory_bits(const Synthesis& found) {
   return bits;
 }
 
+double memory_area_um2(const Synthesis& found) {
+  double area_um2 = 0;
+  for (const Synthesis::Memory& memory : found.memories) area_um2 += memory.area_um2;
+  return area_um2;
+}
+
 double period_ns(const Synthesis& found) { return found.paths.front().delay_ns; }
 
 double fo4_ps_for_a_gigahertz(const Synthesis& found) {
@@ -59,7 +65,6 @@ void add_synthesis(Record& record, const Synthesis& found) {
     each.add("gates", block.area_um2 / found.gate_um2);
   }
   std::vector<Record> memories;
-  double memory_um2 = 0;
   for (const Synthesis::Memory& memory : found.memories) {
     Record& each = memories.emplace_back();
     each.add("name", memory.name);
@@ -68,7 +73,6 @@ void add_synthesis(Record& record, const Synthesis& found) {
     each.add("depth", memory.depth);
     each.add("bits", memory.width * memory.depth);
     each.add("area_um2", memory.area_um2);
-    memory_um2 += memory.area_um2;
   }
   std::vector<Record> paths;
   for (const Synthesis::Path& path : found.paths) {
@@ -81,7 +85,7 @@ void add_synthesis(Record& record, const Synthesis& found) {
   record.add("area_um2", found.area_um2);
   record.add("gates", found.area_um2 / found.gate_um2);
   record.add("memory_bits", memory_bits(found));
-  record.add("memory_area_um2", memory_um2);
+  record.add("memory_area_um2", memory_area_um2(found));
   record.add("period_ns", period_ns(found));
   record.add("period_fo4", period_ns(found) / found.fo4_ns);
   record.add("fo4_ps", 1000 * found.fo4_ns);

@@ -11,8 +11,9 @@ namespace weft::testbench {
 /// error.
 std::vector<Synthesis> synthesize(const std::vector<SynthJob>& jobs, unsigned at_a_time);
 
-// These three are for standard cells.
+// These four are for standard cells.
 std::uint64_t memory_bits(const Synthesis& found);
+double memory_area_um2(const Synthesis& found);
 double period_ns(const Synthesis& found);
 double fo4_ps_for_a_gigahertz(const Synthesis& found);
 

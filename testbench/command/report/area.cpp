@@ -51,16 +51,19 @@ Html area_section(const Study& study) {
     const Dot& dot = dots.emplace_back(Dot{mean.craft + (point.empty() ? "" : ", ") + point,
                                            row.cost->area_um2 / 1e6, mean.speedup});
     rows += Html(
-        "<tr><td>{}. {}</td><td>{:.2f}×</td><td>{:.3f}</td><td>{:+.1f}%</td><td>{:.2f}</td></tr>\n",
+        "<tr><td>{}. {}</td><td>{:.2f}×</td><td>{:.3f}</td><td>{:+.1f}%</td><td>{:.3f}</td>"
+        "<td>{:.2f}</td></tr>\n",
         dots.size(), dot.label, dot.speedup, dot.area_mm2,
-        100 * ((row.cost->area_um2 / group.front().cost->area_um2) - 1), row.cost->period_ns);
+        100 * ((row.cost->area_um2 / group.front().cost->area_um2) - 1),
+        row.cost->memory_area_um2 / 1e6, row.cost->period_ns);
   }
   if (dots.empty()) return {};
   return Html(
       "<p>The mean speed-up of each craft, in cycles, against a switch with only its logic. Areas "
-      "and periods are synthesis estimates in the library {}, without memories or wires.</p>\n{}{}",
+      "and periods are synthesis estimates in the library {}, without wires. The chart leaves out "
+      "the SRAM, whose area is assumed.</p>\n{}{}",
       study.library, scatter(dots),
-      table({"craft", "speed-up", "logic, mm²", "against none", "period, ns"}, rows));
+      table({"craft", "speed-up", "logic, mm²", "against none", "SRAM, mm²", "period, ns"}, rows));
 }
 
 }  // namespace weft::testbench::report

@@ -29,6 +29,10 @@ class SimulatedBoard(WeftTest):
                 last = json.loads((self.folder / "r.json").read_text())["steps"][-1]
                 self.assertEqual((last["name"], last["passed"]), (step, False))
 
+    def test_a_scratch_register_that_does_not_keep_its_value_fails(self):
+        done = self.weft("board poke scratch 0x2000 --sim --fault stuck-bit", 1)
+        self.assertIn("did not keep 0x00002000", done.stderr)
+
     def test_a_replay_matches_rtl_over_a_noisy_line(self):
         done = self.weft(
             "board replay uniform --sim --fault noisy-serial --json r.json -- --requests 150"
@@ -59,7 +63,10 @@ class SimulatedBoard(WeftTest):
                     "built without", self.weft(f"board boot --craft pack {port}", 2).stderr
                 )
 
-                self.weft(f"board boot --craft trim {port}")
+                self.weft(f"board poke control 1 {port}")
+                self.assertIn("holds it in reset", self.weft(f"board info {port}", 1).stderr)
+                booted = self.weft(f"board boot --craft trim --set flit_bytes=32 {port}")
+                self.assertIn("has flit_bytes=16, which --set cannot", booted.stderr)
                 for register, value in (("mode", 2), ("traffic", 0x4_0002), ("limit", 7)):
                     self.weft(f"board poke port0.{register} {value} {port}")
                 self.weft(f"board poke control 0x100 {port}")

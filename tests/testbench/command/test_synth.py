@@ -71,6 +71,8 @@ class Synthesis(WeftTest):
         line = f"compare read-sectors --on systemc --size tiny {same} --area --report r.html"
         rows = self.result(line, env=self.env)["rows"]
         self.assertEqual([row["area_um2"] for row in rows], [plain["area_um2"], trim["area_um2"]])
+        self.assertEqual(rows[0]["memory_area_um2"], plain["memory_area_um2"])
+        self.assertIn(f"{round(trim['area_um2']):,}", self.weft(line, env=self.env).stdout)
         self.assertIn("Speed-up against area", (self.folder / "r.html").read_text())
 
         larger = CELLS.read_text().replace("area : 96;", "area : 960;")
@@ -99,6 +101,15 @@ class Synthesis(WeftTest):
                 self.assertIn(cause, self.weft(f"synth {flags}", 2, env=self.env).stderr)
         missing = self.weft("synth", 3, env=self.env | {"PATH": str(self.folder)})
         self.assertIn("scripts/setup-synth", missing.stderr)
+
+        old = self.folder / "old"
+        old.write_text("#!/bin/sh\necho ' Yosys 0.23 (git sha1 7ce5011c24b)'\n")
+        old.chmod(0o755)
+        refused = self.weft("synth", 3, env=self.env | {"WEFT_YOSYS": str(old)})
+        self.assertRegex(refused.stderr, "is Yosys 0.23, but .* pip install")
+
+        (self.rtl / "top.sv").write_text(SWITCH.replace("a_i + b_i", "a_i + c_i"))
+        self.assertRegex(self.weft("synth", 3, env=self.env).stderr, "top.sv:3:.*'c_i'")
 
 
 class AreaBudget(WeftTest):

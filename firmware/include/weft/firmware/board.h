@@ -20,6 +20,9 @@ class Board {
   /// Tests the way to the top's registers and to each switch's. It writes only scratch registers,
   /// so it is safe under load. Call it first.
   [[nodiscard]] Status identify();
+  /// The same for those who will reset the switches anyway: first lets go any that is held in
+  /// reset.
+  [[nodiscard]] Status take_over();
   [[nodiscard]] const Identity& shape() { return supervisor(0).driver().identity(); }
   [[nodiscard]] unsigned ports() { return kSwitches * shape().first_lane(); }
 
