@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <limits>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -105,7 +106,7 @@ class [[gnu::visibility("hidden")]] Communicator::State {
   void enqueue(const Call& unsettled, Stream stream) {
     const Call call = settle(unsettled);
     if (call.algorithm != Algorithm::kVendor) {
-      return launch_(pe, planner->plan(call, planner->layout().most_lanes), stream);
+      return launch_(pe, planner->plan(call, most_lanes), stream);
     }
     if (!vendor_) {
       pe.synchronize(stream);  // What follows uses the PE's own.
@@ -141,6 +142,7 @@ class [[gnu::visibility("hidden")]] Communicator::State {
   const Workspace workspace;
   collectives::Shape shape;
   std::optional<Planner> planner;
+  unsigned most_lanes = std::numeric_limits<unsigned>::max();
 
  private:
   void write_members() {
@@ -231,6 +233,9 @@ void Communicator::wipe() {
 int Communicator::rank() const { return state_->rank; }
 int Communicator::size() const { return static_cast<int>(state_->members.size()); }
 Communicator::Workspace Communicator::workspace() const { return state_->workspace; }
+
+// One block is no lane, but looks for disagreement.
+void Communicator::limit_blocks(unsigned blocks) { state_->most_lanes = std::max(blocks, 2U) - 1; }
 
 void Communicator::enqueue(const Call& call, Stream stream) { state_->enqueue(call, stream); }
 std::string Communicator::why_not(const Call& call) const { return state_->why_not(call); }

@@ -29,6 +29,7 @@ struct Job {
   Pe& pe;
   std::vector<Slot> slots;
   Event start;  ///< Long since reached. Asking for it reports a failure.
+  unsigned most_blocks = 0;
 };
 
 struct Process {
@@ -97,6 +98,10 @@ Enumeration named(const std::array<std::string_view, Count>& names, std::string_
 
 std::shared_ptr<Job> set_up(Pe& pe, int slots) {
   auto job = std::make_shared<Job>(Job{pe, {}, pe.record()});
+  // While a call waits for a peer, a kernel that needs a whole multiprocessor cannot start beside
+  // it. That may be what the peer waits for, so a group gets about a quarter of them.
+  job->most_blocks =
+      std::ranges::min(pe.all_gather<unsigned>({pe.resident_blocks(kMaxBlockThreads) / 8}));
   const std::uint64_t share =
       std::bit_floor(pe.topology().heap_limit_bytes / 2 / std::max(slots, 1));
   const std::uint64_t bytes = std::max(std::min(Communicator::default_workspace_bytes(pe), share),
@@ -169,6 +174,7 @@ int weft_torch_open(int slot, const int* members, int count) {
     if (place.communicator) throw weft::InputError(fmt::format("slot {} is taken", slot));
     place.communicator = std::make_unique<weft::Communicator>(
         job.pe, std::span(members, static_cast<std::size_t>(count)), place.workspace);
+    if (job.pe.topology().runs_cuda) place.communicator->limit_blocks(job.most_blocks);
   });
 }
 

@@ -28,6 +28,7 @@ const std::array kCases = std::to_array<Case>({
     {.name = "TwoTeamsOnTwoStreamsInOppositeOrders",
      .run = two_teams_on_two_streams_in_opposite_orders,
      .keys = "limits.heap=32MiB"},
+    {"ALimitOnBlocksMayChangeBetweenCalls", a_limit_on_blocks_may_change_between_calls},
     {"CallsInsideAKernel", calls_inside_a_kernel},
 #ifdef __CUDACC__
     {"CallsInACudaGraph", calls_in_a_cuda_graph},

@@ -292,6 +292,19 @@ inline void two_teams_on_two_streams_in_opposite_orders(Pe& pe) {
   }
 }
 
+inline void a_limit_on_blocks_may_change_between_calls(Pe& pe) {
+  Communicator world(pe, Team::kWorld, 2 * kKiB * kKiB);
+  Rig rig(pe, world, large_bytes(pe));
+  for (const unsigned blocks : {3U, 0U, 1000U}) {
+    world.limit_blocks(blocks);
+    Call call = call_of_size(Collective::kAllReduce, large_bytes(pe), pe.size());
+    rig.prepare(call, kOrdinary);
+    world.enqueue(call);
+    pe.synchronize();
+    rig.verify();
+  }
+}
+
 static __global__ void call_in_kernel(const __grid_constant__ collectives::Plan plan) {
   collectives::run(plan);
   collectives::run(plan);

@@ -222,6 +222,24 @@ def groups_come_and_go():
             refused(RuntimeError, "destroyed", functools.partial(group.allreduce, [tensor]))
 
 
+@only_on("cuda")
+def waiting_calls_leave_room_for_a_late_ranks_matrix_product():
+    groups = [dist.new_group(), dist.new_group()]
+    matrix = torch.ones(4096, 4096, dtype=torch.bfloat16, device=DEVICE)
+    product = matrix @ matrix  # Loads the kernel, which takes a multiprocessor's shared memory.
+    tensors = [data(RANK, 1 << 22) for _ in groups]
+    dist.barrier()
+    if RANK == 0:
+        time.sleep(0.5)
+        torch.mm(matrix, matrix, out=product)
+    pairs = list(zip(tensors, groups, strict=True))
+    for work in [dist.all_reduce(tensor, group=group, async_op=True) for tensor, group in pairs]:
+        work.wait()
+    for tensor, group in pairs:
+        expect(tensor, total(1 << 22))
+        dist.destroy_process_group(group)
+
+
 @case
 def too_many_groups():
     dist.barrier()

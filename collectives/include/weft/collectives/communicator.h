@@ -49,6 +49,11 @@ class [[gnu::visibility("default")]] Communicator {
   [[nodiscard]] int size() const;
   [[nodiscard]] Workspace workspace() const;
 
+  /// Later calls take at most this many blocks, or two if that is more, and so leave
+  /// multiprocessors to other kernels. Every member gives the same number, between the same two
+  /// calls.
+  void limit_blocks(unsigned blocks);
+
   /// Queues a call, which a CUDA graph can capture. Its result is there for what follows in the
   /// stream, and its buffers are then free. Throws InputError for a call that makes no sense, and
   /// UnavailableError if `vendor` is not there.
