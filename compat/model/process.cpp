@@ -122,14 +122,16 @@ Caller find_caller() {
   return walk.through_library ? Caller::kLibrary : Caller::kProgram;
 }
 
-void leave(const std::exception_ptr& failure) {
+void leave(std::exception_ptr failure) {
   if (find_caller() == Caller::kOther) std::rethrow_exception(failure);
-  ending->failure = failure;
+  ending->failure = std::move(failure);
   std::longjmp(ending->place, 1);
 }
 
 void fail(const std::string& what) {
-  leave(std::make_exception_ptr(RunError(subject() + " " + what)));
+  // Apart, since leave() may jump over the destructors of these temporaries.
+  std::exception_ptr failure = std::make_exception_ptr(RunError(subject() + " " + what));
+  leave(std::move(failure));
 }
 
 void exit_now(int status) {

@@ -60,8 +60,12 @@ HostFiber::HostFiber(std::function<void()> body)
     : state_(std::make_unique<State>(std::move(body))) {}
 
 HostFiber::~HostFiber() {
-  // A body that sleeps in a destructor during a throw cannot take a second exception.
-  if (!state_->started || state_->finished || state_->exceptions.in_flight != 0) return;
+  if (!state_->started || state_->finished) return;
+  if (state_->exceptions.in_flight != 0) {
+    // A body that sleeps in a destructor during a throw cannot take a second exception.
+    abandon_stack(state_->stack.bytes());
+    return;
+  }
   state_->unwinding = true;
   state_->enter();
 }

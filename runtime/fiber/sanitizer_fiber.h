@@ -7,6 +7,9 @@
 #include <sanitizer/tsan_interface.h>
 #elif defined(__SANITIZE_ADDRESS__)
 #include <sanitizer/asan_interface.h>
+#include <sanitizer/lsan_interface.h>
+
+#include <vector>
 #endif
 
 namespace weft::fiber {
@@ -39,11 +42,8 @@ class SanitizerFiber {
 class SanitizerFiber {
  public:
   SanitizerFiber() = default;
-  /// The stack's last fiber was never unwound, so the guards around its variables still stand.
   explicit SanitizerFiber(std::span<std::byte> stack)
-      : bottom_(stack.data()), bytes_(stack.size()) {
-    __asan_unpoison_memory_region(bottom_, bytes_);
-  }
+      : bottom_(stack.data()), bytes_(stack.size()) {}
 
   void leave_for(SanitizerFiber& target) {
     __sanitizer_start_switch_fiber(&fake_stack_, target.bottom_, target.bytes_);
@@ -70,5 +70,21 @@ class SanitizerFiber {
 };
 
 #endif
+
+/// Before stacks are unmapped. Fibers are not unwound, so AddressSanitizer's guards around their
+/// variables would outlive them.
+inline void forget_stacks([[maybe_unused]] std::span<std::byte> stacks) {
+#ifdef __SANITIZE_ADDRESS__
+  __asan_unpoison_memory_region(stacks.data(), stacks.size());
+#endif
+}
+
+/// For a stack that cannot be unwound: what its frames own is lost on purpose, and is no leak.
+inline void abandon_stack([[maybe_unused]] std::span<std::byte> stack) {
+#ifdef __SANITIZE_ADDRESS__
+  forget_stacks(stack);
+  __lsan_ignore_object(new std::vector<std::byte>(stack.begin(), stack.end()));
+#endif
+}
 
 }  // namespace weft::fiber

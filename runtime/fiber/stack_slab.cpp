@@ -7,6 +7,7 @@
 #include <cerrno>
 #include <system_error>
 
+#include "sanitizer_fiber.h"
 #include "weft/system/error.h"
 
 namespace weft::fiber {
@@ -42,6 +43,7 @@ StackMapping::StackMapping(std::size_t bytes) {
 }
 
 StackMapping::~StackMapping() {
+  forget_stacks(bytes_);
   munmap(bytes_.data() - guard_bytes(), guard_bytes() + bytes_.size());
 }
 

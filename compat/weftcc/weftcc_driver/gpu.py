@@ -36,6 +36,7 @@ def _link_words(prefix: Path, options: Options, mpi: list[str]) -> list[str]:
     # Only a program that calls MPI keeps its libraries.
     words = ["-Xlinker", "--as-needed", "-lweft-collectives", "-lweft"]
     words += [word for word in mpi if word.startswith("-l")]
+    words += tools.link_flags(prefix)
     for folder in folders:
         words += ["-L", folder, "-Xlinker", f"-rpath={folder}"]
     if options.has("-shared"):

@@ -158,7 +158,7 @@ class _Builder:
         self._run(
             *("-shared", "-Wl,--whole-archive", runtime, "-Wl,--no-whole-archive", *objects),
             *self._words.link,
-            *Path(tools.library(self._prefix, "weftcc/link-flags")).read_text().split(),
+            *tools.link_flags(self._prefix),
             tools.library(self._prefix, "libweft-collectives.so"),
             tools.library(self._prefix, "libweft.so"),
             *("-Xlinker", f"-rpath={self._prefix / 'lib'}"),

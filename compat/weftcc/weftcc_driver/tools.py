@@ -29,6 +29,10 @@ def library(prefix: Path, name: str) -> str:
     return str(path)
 
 
+def link_flags(prefix: Path) -> list[str]:
+    return Path(library(prefix, "weftcc/link-flags")).read_text().split()
+
+
 def run(command: list[str], verbose: bool) -> None:
     if verbose:
         print(shlex.join(command), file=sys.stderr)

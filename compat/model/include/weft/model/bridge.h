@@ -1,6 +1,7 @@
 #pragma once
 // What a library built with `weftcc --for model` needs to mix CUDA's streams and kernels with a Pe.
 #include <exception>
+#include <utility>
 
 #include "weft/runtime/pe.h"
 
@@ -18,7 +19,7 @@ Stream stream_for(cudaStream_t stream);
 void launch(const void* kernel, const Launch& how, void** arguments);
 
 /// Ends the program at once, without unwinding it, and throws `failure` in `weft run`.
-[[noreturn]] void leave(const std::exception_ptr& failure);
+[[noreturn]] void leave(std::exception_ptr failure);
 
 /// For C functions that wait or fail. Their callers expect no exception: they may be destructors.
 template <class Call>
@@ -29,7 +30,7 @@ auto or_leave(Call call) {
   } catch (...) {
     failure = std::current_exception();
   }
-  leave(failure);
+  leave(std::move(failure));
 }
 
 }  // namespace weft::model
