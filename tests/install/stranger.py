@@ -22,7 +22,7 @@ class StrangerTest(unittest.TestCase):
         if os.geteuid() == 0:
             nobody = pwd.getpwnam("nobody")
             cls.user = {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
-        wanted = ("OMPI_", "LANG", "LC_")  # The locale is part of the keys of ccache.
+        wanted = ("OMPI_", "LANG", "LC_")
         kept = {name: value for name, value in os.environ.items() if name.startswith(wanted)}
         path = [each for each in os.environ["PATH"].split(":") if each.startswith(("/usr", "/opt"))]
         cls.environment = kept | {"HOME": str(cls.home), "PATH": ":".join([*path, "/bin"])}
