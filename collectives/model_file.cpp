@@ -11,6 +11,7 @@
 #include <sstream>
 
 #include "model.h"
+#include "weft/runtime/dispatch_model.h"
 #include "weft/runtime/names.h"
 #include "weft/system/error.h"
 #include "weft/system/real.h"
@@ -24,7 +25,6 @@ constexpr std::string_view kFormat = "1";
 /// No sum of terms this small overflows.
 constexpr double kLargestNumber = 1e12;
 constexpr double kMostPes = 65'536;
-constexpr std::uintmax_t kMostFileBytes = 64U << 20U;
 constexpr std::size_t kMostLineBytes = 64U << 10U;
 
 /// The lines that have words, one at a time.
@@ -183,9 +183,10 @@ DispatchModel read_model(const std::string& path) {
     throw InputError(fmt::format("cannot read the dispatch model {}: {}", path,
                                  file ? "it is no ordinary file" : std::strerror(errno)));
   }
-  if (const std::uintmax_t bytes = std::filesystem::file_size(path); bytes > kMostFileBytes) {
+  if (const std::uintmax_t bytes = std::filesystem::file_size(path);
+      bytes > kMostDispatchModelBytes) {
     throw InputError(fmt::format("{}: the file has {} bytes, but a dispatch model at most {}", path,
-                                 bytes, kMostFileBytes));
+                                 bytes, kMostDispatchModelBytes));
   }
   return parse_model(std::string(std::istreambuf_iterator<char>(file), {}), path);
 }

@@ -23,6 +23,10 @@ Board::Board(RegisterBus& bus, ErrorLog& log)
 
 Status Board::identify() {
   WEFT_TRY(log_.note(test_bus(bus_, Fault::Unit::kBoard, 0)));
+  return identify_switches();
+}
+
+Status Board::identify_switches() {
   for (std::uint8_t cluster = 0; cluster < kSwitches; ++cluster) {
     WEFT_TRY(log_.note(test_bus(pages_[cluster], Fault::Unit::kSwitch, cluster)));
     WEFT_TRY(log_.note({supervisor(cluster).driver().identify(), Fault::Unit::kSwitch, cluster}));
@@ -33,7 +37,7 @@ Status Board::identify() {
 Status Board::take_over() {
   WEFT_TRY(log_.note(test_bus(bus_, Fault::Unit::kBoard, 0)));
   WEFT_TRY(run_testers(false));  // The same write clears the holds.
-  return identify();
+  return identify_switches();
 }
 
 // An access takes several cycles, so two in a row never see the same count.

@@ -55,8 +55,8 @@ void require_one_dispatch_model(const Job& job, const World& world) {
   std::ifstream file;
   const std::string path = find_dispatch_model(job.system, /*is_simulated=*/false);
   // What is larger than any model, or no file, is refused when a communicator reads it.
-  constexpr std::uintmax_t kMostBytes = 64U << 20U;
-  if (std::error_code no_file; std::filesystem::file_size(path, no_file) <= kMostBytes) {
+  if (std::error_code no_file;
+      std::filesystem::file_size(path, no_file) <= kMostDispatchModelBytes) {
     file.open(path);
   }
   std::uint64_t digest = path.empty() ? 0 : 1;

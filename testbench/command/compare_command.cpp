@@ -1,7 +1,5 @@
 #include <fmt/core.h>
 
-#include <cmath>
-
 #include "commands.h"
 #include "study_runner.h"
 #include "table.h"
@@ -63,8 +61,7 @@ void print_costs(const Study& study) {
   Table table(1);
   table.add({"craft", "logic um2", "SRAM um2", "period ns"});
   for (const Row& row : study.group(0, 0)) {
-    table.add({row.craft, with_commas(std::llround(row.cost->area_um2)),
-               with_commas(std::llround(row.cost->memory_area_um2)),
+    table.add({row.craft, rounded(row.cost->area_um2), rounded(row.cost->memory_area_um2),
                fmt::format("{:.2f}", row.cost->period_ns)});
   }
   fmt::print("\nSynthesis estimates for one switch, in {}:\n", study.library);

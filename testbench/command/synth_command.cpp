@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <chrono>
-#include <cmath>
 
 #include "commands.h"
 #include "csv.h"
@@ -22,8 +21,6 @@ struct Design {
   SynthJob job;
   Synthesis found{};
 };
-
-std::string rounded(double value) { return with_commas(std::llround(value)); }
 
 std::vector<Design> plan(const Arguments& arguments) {
   std::vector<std::string> crafts = arguments.grid.crafts;

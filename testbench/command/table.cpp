@@ -29,6 +29,8 @@ std::string with_commas(std::uint64_t number) {
   return text;
 }
 
+std::string rounded(double number) { return with_commas(std::llround(number)); }
+
 std::string percent(double share) { return fmt::format("{}%", std::lround(100 * share)); }
 
 }  // namespace weft::testbench

@@ -23,6 +23,9 @@ class Table {
 /// "1,234,567".
 std::string with_commas(std::uint64_t number);
 
+/// "1,235" for 1234.6.
+std::string rounded(double number);
+
 /// "42%" for 0.42.
 std::string percent(double share);
 

@@ -51,6 +51,7 @@ class Board {
   [[nodiscard]] ErrorLog& log() { return log_; }
 
  private:
+  [[nodiscard]] Status identify_switches();
   Status wait(std::uint32_t cycles);
   Status noted(Status status) { return log_.note({.status = status}); }
 
