@@ -15,6 +15,11 @@ template <class... Arguments>
                                fmt::format(text, std::forward<Arguments>(arguments)...)));
 }
 
+template <class Enum>
+bool is_named(Enum value, std::span<const std::string_view> names) {
+  return static_cast<std::size_t>(value) < names.size();
+}
+
 void check_buffer(Pe& pe, const Call& call, const char* name, Buffer buffer, std::uint64_t bytes) {
   if (buffer.address == 0) refuse(pe, call, "has no {}", name);
   if (buffer.address % size_of(call.type) != 0) {
@@ -26,20 +31,17 @@ void check_buffer(Pe& pe, const Call& call, const char* name, Buffer buffer, std
 }  // namespace
 
 void check_call(Pe& pe, const Call& call, int rank, int size) {
-  if (call.collective > Collective::kAllToAll || call.type > DataType::kDouble ||
-      call.reduction > Reduction::kXor || call.algorithm > Algorithm::kVendor) {
+  if (!is_named(call.collective, kCollectiveNames) || !is_named(call.type, kDataTypeNames) ||
+      !is_named(call.reduction, kReductionNames) || !is_named(call.algorithm, kAlgorithmNames)) {
     throw InputError("a call names a collective, type, operator or algorithm that does not exist");
   }
   if (rank < 0) refuse(pe, call, "uses a communicator of which it is no member");
-  const bool gathers = call.collective == Collective::kAllGather;
-  const bool scatters = call.collective == Collective::kReduceScatter;
-  const bool pairs = call.collective == Collective::kAllToAll;
   const bool broadcasts = call.collective == Collective::kBroadcast;
   if (broadcasts && (call.root < 0 || call.root >= size)) {
     refuse(pe, call, "names root {}, but the ranks are 0 to {}", call.root, size - 1);
   }
-  if ((scatters || call.collective == Collective::kAllReduce) &&
-      call.reduction >= Reduction::kAnd && !is_integer(call.type)) {
+  if (device::reduces(call.collective) && call.reduction >= Reduction::kAnd &&
+      !is_integer(call.type)) {
     refuse(pe, call, "cannot take {} of {}; it is for integers", name_of(call.reduction),
            name_of(call.type));
   }
@@ -50,15 +52,18 @@ void check_call(Pe& pe, const Call& call, int rank, int size) {
   if (call.count == 0) return;
 
   const std::uint64_t part = call.count * size_of(call.type);
-  const std::uint64_t to_bytes = gathers || pairs ? part * size : part;
-  const std::uint64_t from_bytes = scatters || pairs ? part * size : part;
+  const std::uint64_t to_bytes =
+      device::destination_has_parts(call.collective) ? part * size : part;
+  const std::uint64_t from_bytes = device::source_has_parts(call.collective) ? part * size : part;
   check_buffer(pe, call, "destination", call.destination, to_bytes);
   if (broadcasts && rank != call.root) return;
   check_buffer(pe, call, "source", call.source, from_bytes);
 
   const std::uint64_t to = call.destination.address;
   const std::uint64_t from = call.source.address;
-  const bool is_in_place = to + (gathers ? part * rank : 0) == from + (scatters ? part * rank : 0);
+  // In place, the smaller buffer is the caller's own part of the larger.
+  const bool is_in_place = to + (to_bytes > from_bytes ? part * rank : 0) ==
+                           from + (from_bytes > to_bytes ? part * rank : 0);
   if (!is_in_place && to < from + from_bytes && from < to + to_bytes) {
     refuse(pe, call, "has buffers that overlap, but are not in place");
   }

@@ -3,13 +3,6 @@
 #include "planner.h"
 
 namespace weft::collectives {
-namespace {
-
-bool has_one_part(const Call& call) {
-  return call.collective == Collective::kAllReduce || call.collective == Collective::kBroadcast;
-}
-
-}  // namespace
 
 Algorithm choose_by_rule(const Call& call, const Shape& shape) {
   // With less than this in a step, a ring's many steps cost more than its steady stream gains.
@@ -22,7 +15,8 @@ Algorithm choose_by_rule(const Call& call, const Shape& shape) {
     return Algorithm::kDirect;
   }
   const bool is_large =
-      call.count * size_of(call.type) / (has_one_part(call) ? shape.size : 1) >= kRingStepBytes;
+      call.count * size_of(call.type) / (device::has_parts(call.collective) ? 1 : shape.size) >=
+      kRingStepBytes;
   if (call.collective == Collective::kBroadcast) {
     return is_large ? Algorithm::kRing : Algorithm::kTree;
   }
@@ -33,7 +27,8 @@ Situation situation_of(const Call& call, const Shape& shape, double load) {
   // The larger buffer is the one whose kind the members must agree on.
   const Buffer& larger =
       call.collective == Collective::kReduceScatter ? call.source : call.destination;
-  return {call.collective, call.count * size_of(call.type) * (has_one_part(call) ? 1 : shape.size),
+  return {call.collective,
+          call.count * size_of(call.type) * (device::has_parts(call.collective) ? shape.size : 1),
           !larger.is_symmetric, shape, load};
 }
 

@@ -1,9 +1,8 @@
 #include "weft/collectives/teams.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
+#include "weft/runtime/stall_report.h"
 #include "weft/system/error.h"
 
 namespace weft::collectives {
@@ -51,8 +50,9 @@ void Teams::destroy(Team team) {
 
 Communicator& Teams::operator[](Team team) {
   if (pe_.members(team).empty()) {
-    throw RunError(fmt::format("PE {} (on the host) names team {}, of which it is no member",
-                               pe_.rank(), static_cast<int>(team)));
+    throw RunError(describe_host_fault(
+        pe_.rank(), {.kind = device::Fault::Kind::kNoSuchTeam, .subject = static_cast<int>(team)},
+        pe_.size()));
   }
   if (team_bytes_ == 0) {
     throw RunError("a collective comes before the job has allocated any symmetric memory");

@@ -35,10 +35,6 @@ const Mpi& mpi() {
   return found;
 }
 
-bool reduces(const Call& call) {
-  return call.collective == Collective::kReduceScatter || call.collective == Collective::kAllReduce;
-}
-
 std::string lacks(std::string_view library, const Call& call) {
   return fmt::format("{} has no {} of {}", library, name_of(call.reduction), name_of(call.type));
 }
@@ -55,14 +51,14 @@ std::string why_absent(Pe& pe) {
 std::string Vendor::why_unfit(Pe& pe, const Call& call) {
   if (pe.topology().runs_cuda) {
     const bool is_short = call.type == DataType::kInt16 || call.type == DataType::kUint16;
-    if (reduces(call) && (is_short || call.reduction >= Reduction::kAnd))
+    if (device::reduces(call.collective) && (is_short || call.reduction >= Reduction::kAnd))
       return lacks("NCCL", call);
     const bool swaps_in_place = call.collective == Collective::kAllToAll && call.count != 0 &&
                                 call.source.address == call.destination.address;
     return swaps_in_place ? "NCCL has no alltoall in place" : "";
   }
   const bool is_short = call.type == DataType::kHalf || call.type == DataType::kBfloat16;
-  if (reduces(call) && (is_short || call.reduction == Reduction::kAverage)) {
+  if (device::reduces(call.collective) && (is_short || call.reduction == Reduction::kAverage)) {
     return lacks("MPI", call);
   }
   const std::uint64_t parts = call.collective == Collective::kReduceScatter ? pe.size() : 1;

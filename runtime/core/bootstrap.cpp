@@ -37,8 +37,7 @@ const WeftBootstrapPlugin& load_plugin(const std::string& name) {
   if (plugin.major != WEFT_BOOTSTRAP_MAJOR || plugin.minor > WEFT_BOOTSTRAP_MINOR) {
     throw UnavailableError(fmt::format(
         "the bootstrap plug-in {} has version {}.{}, but the host library has version {}.{} of "
-        "that "
-        "interface; rebuild the plug-in",
+        "that interface; rebuild the plug-in",
         path_of(name), plugin.major, plugin.minor, WEFT_BOOTSTRAP_MAJOR, WEFT_BOOTSTRAP_MINOR));
   }
   if (plugin.open == nullptr || plugin.all_gather == nullptr || plugin.close == nullptr) {
@@ -184,8 +183,7 @@ std::unique_ptr<Bootstrap> open_bootstrap(const Settings& settings, const InitOp
       launcher.size > 1) {
     throw UnavailableError(
         fmt::format("the launcher started {} processes, but start-up by {} leaves each alone; use "
-                    "the mpirun of "
-                    "the MPI that Weft was built with, or srun --mpi=pmix",
+                    "the mpirun of the MPI that Weft was built with, or srun --mpi=pmix",
                     launcher.size, name));
   }
   return session;

@@ -38,11 +38,7 @@ Platform& Pe::State::started() {
   if (allocator) return platform;
   heap = platform.start();
   heap.topology.heap_limit_bytes = heap.limit_bytes;
-  const std::uint64_t reserved = device::reserved_heap_bytes(place.size);
-  if (heap.limit_bytes < reserved) {
-    throw InputError(fmt::format("a heap of {} bytes is too small: the runtime alone needs {}",
-                                 heap.limit_bytes, reserved));
-  }
+  const std::uint64_t reserved = Platform::reserved_bytes(heap.limit_bytes, place.size);
   allocator.emplace(reserved, heap.limit_bytes);
   untouched = reserved;
   set_team(Team::kShared, heap.clique);
@@ -76,8 +72,7 @@ std::shared_ptr<const std::vector<Pe::State::Bytes>> Pe::State::meet(
 }
 
 void Pe::State::fail(const device::Fault& fault) const {
-  throw RunError(
-      fmt::format("PE {} (on the host) {}", place.rank, describe_fault(fault, place.size)));
+  throw RunError(describe_host_fault(place.rank, fault, place.size));
 }
 
 void Pe::State::check_pe(int pe) const {

@@ -1,5 +1,8 @@
 #include "weft/runtime/platform.h"
 
+#include <fmt/core.h>
+
+#include "weft/device/heap_layout.h"
 #include "weft/system/error.h"
 
 namespace weft {
@@ -12,6 +15,13 @@ namespace {
 }  // namespace
 
 Platform::~Platform() = default;
+
+std::uint64_t Platform::reserved_bytes(std::uint64_t limit_bytes, int pes) {
+  const std::uint64_t reserved = device::reserved_heap_bytes(pes);
+  if (reserved <= limit_bytes) return reserved;
+  throw InputError(fmt::format("a heap of {} bytes is too small: the runtime alone needs {}",
+                               limit_bytes, reserved));
+}
 
 std::shared_ptr<const std::vector<Platform::Bytes>> Platform::exchange_shared(std::string_view call,
                                                                               Bytes message) {
@@ -33,7 +43,7 @@ void Platform::start_kernel(device::Kernel /*kernel*/, Stream /*stream*/) {
   throw InputError("this back end needs the build of the program that nvcc made");
 }
 
-void Platform::start_cuda_kernel(const detail::CudaKernel& /*kernel*/, Stream /*stream*/,
+void Platform::start_cuda_kernel(const CudaKernel& /*kernel*/, Stream /*stream*/,
                                  bool /*collective*/) {
   refuse_cuda();
 }

@@ -35,8 +35,7 @@ std::string_view explain_syndrome(std::uint64_t syndrome) {
 
 std::string describe_call(std::uint64_t bits) {
   const auto call = device::CallSummary::unpack(bits);
-  const bool reduces =
-      call.collective == Collective::kReduceScatter || call.collective == Collective::kAllReduce;
+  const bool reduces = device::reduces(call.collective);
   return fmt::format("{} (count {}, {}{}{})", name_of(call.collective), call.count,
                      name_of(call.type), reduces ? ", " : "",
                      reduces ? name_of(call.reduction) : "");
@@ -137,6 +136,10 @@ std::string describe_fault(const device::Fault& fault, int pes) {
       break;
   }
   return fmt::format("names root {}, which is no rank in the team", fault.subject);
+}
+
+std::string describe_host_fault(int pe, const device::Fault& fault, int pes) {
+  return fmt::format("PE {} (on the host) {}", pe, describe_fault(fault, pes));
 }
 
 }  // namespace weft

@@ -145,7 +145,7 @@ class CpuPlatform final : public process::ProcessPlatform, private fiber::Stream
   }
 
   void quiet(Stream stream) override {
-    if (network_) start_kernel(quiet_kernel(), stream);
+    if (network_) start_kernel({{}, device::layer::body_of(quiet_kernel())}, stream);
   }
 
   Stream create_stream() override {

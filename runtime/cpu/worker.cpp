@@ -6,7 +6,6 @@
 #include <thread>
 
 #include "weft/device/host_words.h"
-#include "weft/fiber/words.h"
 
 namespace weft::cpu {
 namespace {
@@ -176,12 +175,7 @@ void Worker::store(device::Thread& /*thread*/, device::Address address, const vo
 
 void Worker::atomic_store(device::Thread& /*thread*/, device::Address address, const void* value,
                           unsigned bytes) {
-  std::uint64_t bits = 0;
-  std::memcpy(&bits, value, bytes);
-  fiber::visit_integer(heaps_.at(address), bytes, [bits](auto word) {
-    word.store(bits, std::memory_order_release);
-    return bits;
-  });
+  device::release_integer(heaps_.at(address), value, bytes);
 }
 
 void Worker::store_words(device::Thread& /*thread*/, device::Address address,
@@ -221,7 +215,7 @@ void Worker::fence(device::Thread& /*thread*/) {
 
 /// Acquires what signal() released.
 std::uint64_t Worker::peek(device::Thread& /*thread*/, std::uint64_t offset, unsigned bytes) {
-  return fiber::acquire_integer(own_heap + offset, bytes);
+  return device::acquire_integer(own_heap + offset, bytes);
 }
 
 std::uint64_t Worker::wait(device::Thread& thread, const device::Wait& wait) {

@@ -5,7 +5,7 @@
 #include <bit>
 #include <utility>
 
-#include "weft/fiber/words.h"
+#include "weft/device/host_words.h"
 #include "weft/system/error.h"
 
 namespace weft::fiber {
@@ -166,8 +166,9 @@ void ResidentBlock::describe(StallReport& causes, StallReport& others) const {
     const Warp& warp = warps_[task.warp()];
     if (!has_lane(warp.unfinished, task.lane())) continue;
     if (task.wait != nullptr) {
-      causes.add_wait(number_, task.rank, *task.wait,
-                      acquire_integer(hooks->own_heap + task.wait->offset, task.wait->bytes));
+      causes.add_wait(
+          number_, task.rank, *task.wait,
+          device::acquire_integer(hooks->own_heap + task.wait->offset, task.wait->bytes));
     } else if (task.network_peer >= 0) {
       causes.add_network_wait(number_, task.rank, task.network_peer);
     } else if (task.polling) {

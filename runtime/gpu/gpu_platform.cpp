@@ -3,14 +3,14 @@
 #include <algorithm>
 #include <atomic>
 #include <bit>
-#include <mutex>
 #include <optional>
 
 #include "device_states.h"
 #include "gpu_site.h"
+#include "host_calls.h"
 #include "kernel_watch.h"
+#include "launching.h"
 #include "survey.h"
-#include "weft/device/heap_layout.h"
 #include "weft/network/shared_wire.h"
 #include "weft/network/start.h"
 #include "weft/operations/launch.h"
@@ -30,8 +30,6 @@ constexpr unsigned kSureThreads = 256;
 constexpr unsigned kBulkThreads = 288;
 /// More would keep the program's own kernels out, and no link could carry their bytes.
 constexpr unsigned kMostBulkBlocks = 64;
-/// A kernel answers sooner than a thread that has yielded comes back.
-constexpr double kSpinUs = 500;
 constexpr std::uint64_t kDefaultStepBytes = std::uint64_t{64} << 20U;
 constexpr std::uint64_t kLargestAlignment = std::uint64_t{2} << 20U;
 
@@ -40,74 +38,6 @@ struct GpuEvent final : EventState {
 };
 
 cudaEvent_t handle_of(const Event& event) { return static_cast<GpuEvent&>(*event).handle.get(); }
-
-/// The first exception that a function given to Pe::call() threw on CUDA's thread.
-class CallFailure {
- public:
-  void keep(std::exception_ptr error) {
-    const std::scoped_lock lock(mutex_);
-    if (!error_) error_ = std::move(error);
-  }
-  void rethrow() {
-    const std::scoped_lock lock(mutex_);
-    if (error_) std::rethrow_exception(error_);
-  }
-
- private:
-  std::mutex mutex_;
-  std::exception_ptr error_;
-};
-
-struct HostCall {
-  std::function<void()> function;
-  std::shared_ptr<CallFailure> failure;
-
-  static void run(void* self) {
-    const auto& call = *static_cast<HostCall*>(self);
-    try {
-      call.function();
-    } catch (...) {
-      call.failure->keep(std::current_exception());
-    }
-  }
-  static void discard(void* self) { delete static_cast<HostCall*>(self); }
-  static void run_once(void* self) {
-    run(self);
-    discard(self);
-  }
-};
-
-/// CUDA may put off loading a kernel until its first launch, and then wait for kernels that run.
-/// Returns the kernel behind quiet().
-CUfunction load_operations() {
-  constexpr std::string_view kAction = "load Weft's own kernels for this GPU";
-  cudaFunction_t one = nullptr;
-  CUmodule module = nullptr;
-  unsigned count = 0;
-  check<UnavailableError>(cudaGetFuncBySymbol(&one, quiet_kernel_symbol()), kAction);
-  check<UnavailableError>(driver().cuFuncGetModule(&module, one), kAction);
-  check<UnavailableError>(driver().cuModuleGetFunctionCount(&count, module), kAction);
-  std::vector<CUfunction> all(count);
-  check<UnavailableError>(driver().cuModuleEnumerateFunctions(all.data(), count, module), kAction);
-  for (CUfunction each : all) check<UnavailableError>(driver().cuFuncLoad(each), kAction);
-  return one;
-}
-
-/// Code for an older architecture lacks the wait, on whichever GPU it runs.
-bool can_start_early(CUfunction function) {
-  constexpr int kHopper = 90;
-  int architecture = 0;
-  driver().cuFuncGetAttribute(&architecture, CU_FUNC_ATTRIBUTE_PTX_VERSION, function);
-  return architecture >= kHopper;
-}
-
-/// A multiprocessor changes its split of L1 and shared memory only when it is empty, so kernels
-/// that stay all ask for the same one.
-void share_multiprocessors(CUfunction function) {
-  check(driver().cuFuncSetAttribute(function, CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT,
-                                    CU_SHAREDMEM_CARVEOUT_MAX_SHARED),
-        "set a kernel's share of shared memory");
-}
 
 bool is_pageable(std::uint64_t address) {
   cudaPointerAttributes found{};
@@ -200,7 +130,7 @@ class GpuPlatform final : public process::ProcessPlatform {
   void check_kernels() override {
     if (const network::Network* const network = network_) network->check();
     if (KernelWatch* const watch = watch_) watch->check();
-    call_failure_->rethrow();
+    host_calls_.check();
   }
 
   void detach() override {
@@ -289,35 +219,10 @@ class GpuPlatform final : public process::ProcessPlatform {
     return multiprocessors_ * static_cast<unsigned>(blocks);
   }
 
-  void start_cuda_kernel(const detail::CudaKernel& kernel, Stream stream,
-                         bool collective) override {
+  void start_cuda_kernel(const CudaKernel& kernel, Stream stream, bool collective) override {
     const auto scope = enter();
     refresh_device_code();
-    auto* const function = static_cast<CUfunction>(kernel.function);
-    const auto& [grid, block, shared_bytes] = kernel.shape;
-    const auto shared = static_cast<unsigned>(std::min<std::size_t>(shared_bytes, UINT32_MAX));
-    if (kernel.persistent) share_multiprocessors(function);
-    CUlaunchAttribute attribute{.id = collective
-                                          ? CU_LAUNCH_ATTRIBUTE_COOPERATIVE
-                                          : CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
-                                .pad = {},
-                                .value = {}};
-    (collective ? attribute.value.cooperative
-                : attribute.value.programmaticStreamSerializationAllowed) = 1;
-    const bool has_attribute = collective || (kernel.starts_early && can_start_early(function));
-    const CUlaunchConfig launch{
-        grid.x,  grid.y, grid.z,          block.x,    block.y,
-        block.z, shared, to_cuda(stream), &attribute, has_attribute ? 1U : 0U};
-    const CUresult status = driver().cuLaunchKernelEx(&launch, function, kernel.arguments, nullptr);
-    if (status == CUDA_SUCCESS) return;
-    const std::string action =
-        fmt::format("launch {} blocks of {} threads with {} bytes of shared memory on PE {}",
-                    grid.count(), block.count(), shared_bytes, world_.rank());
-    if (status == CUDA_ERROR_INVALID_VALUE || status == CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES ||
-        status == CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE) {
-      check<InputError>(status, action);
-    }
-    check(status, action);
+    launch_kernel(kernel, to_cuda(stream), collective, world_.rank());
   }
 
   void add_cubin(void* module) override {
@@ -381,25 +286,8 @@ class GpuPlatform final : public process::ProcessPlatform {
   }
 
   void call(std::function<void()> function, Stream stream) override {
-    constexpr std::string_view kAction = "queue a host function";
     const auto scope = enter();
-    auto call = std::make_unique<HostCall>(HostCall{std::move(function), call_failure_});
-    cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
-    cudaGraph_t graph = nullptr;
-    check(cudaStreamGetCaptureInfo(to_cuda(stream), &capture, nullptr, &graph), kAction);
-    if (capture != cudaStreamCaptureStatusActive) {
-      check(cudaLaunchHostFunc(to_cuda(stream), HostCall::run_once, call.get()), kAction);
-      [[maybe_unused]] const HostCall* const owned_by_the_stream = call.release();
-      return;
-    }
-    // A graph may run it any number of times, so the graph owns it.
-    cudaUserObject_t owner = nullptr;
-    check(cudaUserObjectCreate(&owner, call.get(), HostCall::discard, 1,
-                               cudaUserObjectNoDestructorSync),
-          kAction);
-    HostCall* const shared = call.release();
-    check(cudaGraphRetainUserObject(graph, owner, 1, cudaGraphUserObjectMove), kAction);
-    check(cudaLaunchHostFunc(to_cuda(stream), HostCall::run, shared), kAction);
+    host_calls_.queue(std::move(function), to_cuda(stream));
   }
 
   Event record(Stream stream) override {
@@ -449,7 +337,9 @@ class GpuPlatform final : public process::ProcessPlatform {
     return is_done(cudaStreamQuery(to_cuda(stream)), "query a stream");
   }
 
-  void pause(double waited_us) override { give_way(board_, waited_us, kSpinUs); }
+  void pause(double waited_us) override {
+    give_way(board_, waited_us, KernelWatch::kSpinTime.count());
+  }
 
  private:
   /// All that lives on the GPU.
@@ -489,11 +379,7 @@ class GpuPlatform final : public process::ProcessPlatform {
   }
 
   void open_heap(const topology::Clique& clique, const SymmetricHeap::Sizes& sizes) {
-    const std::uint64_t reserved = device::reserved_heap_bytes(world_.size());
-    if (sizes.limit_bytes < reserved) {
-      throw InputError(fmt::format("a heap of {} bytes is too small: the runtime alone needs {}",
-                                   sizes.limit_bytes, reserved));
-    }
+    const std::uint64_t reserved = reserved_bytes(sizes.limit_bytes, world_.size());
     std::vector<int> peers = clique.members;
     std::erase(peers, world_.rank());
     held_->states.reset();
@@ -560,8 +446,7 @@ class GpuPlatform final : public process::ProcessPlatform {
   void check_path(int pe) const {
     if (heap().starts()[pe] != 0 || held_->network) return;
     const device::Fault fault{.kind = device::Fault::Kind::kNoPath, .subject = pe};
-    throw RunError(
-        fmt::format("PE {} (on the host) {}", world_.rank(), describe_fault(fault, world_.size())));
+    throw RunError(describe_host_fault(world_.rank(), fault, world_.size()));
   }
 
   [[nodiscard]] bool goes_by_copy(const Operation& operation) const {
@@ -601,14 +486,14 @@ class GpuPlatform final : public process::ProcessPlatform {
   void wait(const std::function<cudaError_t()>& query) {
     const auto scope = enter();
     held_->watch.wait(query);
-    call_failure_->rethrow();
+    host_calls_.check();
   }
 
   const Job& job_;
   process::World& world_;
   process::Board& board_;
   std::function<void(Paths)> announce_;
-  std::shared_ptr<CallFailure> call_failure_ = std::make_shared<CallFailure>();
+  HostCalls host_calls_;
   std::unique_ptr<Held> held_;
   std::atomic<KernelWatch*> watch_ =
       nullptr;  ///< For other threads, which may come before start().

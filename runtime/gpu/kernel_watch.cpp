@@ -15,8 +15,6 @@ using device::Stall;
 constexpr std::chrono::seconds kHaltTime{2};
 /// Ample for a waiting thread to notice `stop` and finish its record.
 constexpr std::chrono::milliseconds kSettleTime{20};
-/// A short kernel ends sooner than a thread that has yielded comes back.
-constexpr std::chrono::microseconds kSpinTime{500};
 
 cudaError_t poll_for_a_while(const std::function<cudaError_t()>& query) {
   for (const process::Backoff backoff;; backoff.relax()) {

@@ -1,4 +1,5 @@
 #pragma once
+#include <chrono>
 #include <exception>
 #include <functional>
 #include <mutex>
@@ -13,6 +14,10 @@ namespace weft::gpu {
 /// Hears what a PE's kernels give up on, and makes them give up. Any thread may call it.
 class KernelWatch {
  public:
+  /// For so long a host spins: a short kernel ends sooner than a thread that has yielded comes
+  /// back.
+  static constexpr std::chrono::microseconds kSpinTime{500};
+
   KernelWatch(const Device& device, process::Board& board);
 
   [[nodiscard]] device::CudaControl* control() const { return control_.get(); }

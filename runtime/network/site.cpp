@@ -1,7 +1,7 @@
 #include "weft/network/site.h"
 
 #include <array>
-#include <atomic>
+#include <bit>
 #include <cstring>
 
 #include "weft/device/host_words.h"
@@ -9,15 +9,9 @@
 namespace weft::network {
 namespace {
 
-/// Calls `visit` with an atomic_ref to the range, if that is an aligned word of up to 4 bytes.
-template <class Visit>
-bool visit_word(std::uint64_t address, std::size_t bytes, Visit visit) {
-  const auto as = [&]<class Word>(Word /*unused*/) {
-    if (bytes != sizeof(Word) || address % sizeof(Word) != 0) return false;
-    visit(std::atomic_ref(*reinterpret_cast<Word*>(address)));
-    return true;
-  };
-  return as(std::uint32_t{}) || as(std::uint16_t{}) || as(std::uint8_t{});
+/// Waits watch such a word while it is written.
+bool is_short_word(std::uint64_t address, std::size_t bytes) {
+  return bytes <= sizeof(std::uint32_t) && std::has_single_bit(bytes) && address % bytes == 0;
 }
 
 /// Ring kernels poll such a row while it is written.
@@ -41,11 +35,12 @@ void Site::read(std::uint64_t address, bool /*on_gpu*/, std::span<std::byte> byt
     std::memcpy(bytes.data(), row.data(), bytes.size());
     return;
   }
-  const bool is_word = visit_word(address, bytes.size(), [&](auto word) {
-    const auto value = word.load(std::memory_order_acquire);
-    std::memcpy(bytes.data(), &value, sizeof value);
-  });
-  if (!is_word) std::memcpy(bytes.data(), reinterpret_cast<void*>(address), bytes.size());
+  if (is_short_word(address, bytes.size())) {
+    const auto word = device::acquire_integer(reinterpret_cast<void*>(address), bytes.size());
+    std::memcpy(bytes.data(), &word, bytes.size());
+    return;
+  }
+  std::memcpy(bytes.data(), reinterpret_cast<void*>(address), bytes.size());
 }
 
 void Site::write(std::uint64_t address, bool /*on_gpu*/, std::span<const std::byte> bytes) {
@@ -54,12 +49,10 @@ void Site::write(std::uint64_t address, bool /*on_gpu*/, std::span<const std::by
     std::memcpy(row.data(), bytes.data(), bytes.size());
     return device::store_words_at(reinterpret_cast<void*>(address), row.data(), bytes.size() / 8);
   }
-  const bool is_word = visit_word(address, bytes.size(), [&](auto word) {
-    typename decltype(word)::value_type value = 0;
-    std::memcpy(&value, bytes.data(), sizeof value);
-    word.store(value, std::memory_order_release);
-  });
-  if (!is_word) std::memcpy(reinterpret_cast<void*>(address), bytes.data(), bytes.size());
+  if (is_short_word(address, bytes.size())) {
+    return device::release_integer(reinterpret_cast<void*>(address), bytes.data(), bytes.size());
+  }
+  std::memcpy(reinterpret_cast<void*>(address), bytes.data(), bytes.size());
 }
 
 }  // namespace weft::network

@@ -139,16 +139,7 @@ Kernel typed_kernel(const Operation& op) {
 
 }  // namespace
 
-#ifdef __CUDACC__
-const void* quiet_kernel_symbol() { return reinterpret_cast<const void*>(finish_requests); }
-#else
-device::Kernel quiet_kernel() {
-  return {{}, [](device::Thread& thread) {
-            const device::layer::Entry entry(thread);
-            finish_requests();
-          }};
-}
-#endif
+PlainKernel quiet_kernel() { return finish_requests; }
 
 void launch_operation(Pe& pe, const Operation& operation, Stream stream) {
   const Launch one_thread{.grid = 1, .block = 1, .stream = stream};

@@ -62,8 +62,7 @@ class GuardedPlatform final : public Platform {
   void start_kernel(device::Kernel kernel, Stream stream) override {
     guard([&] { inner_.start_kernel(std::move(kernel), stream); });
   }
-  void start_cuda_kernel(const detail::CudaKernel& kernel, Stream stream,
-                         bool collective) override {
+  void start_cuda_kernel(const CudaKernel& kernel, Stream stream, bool collective) override {
     guard([&] { inner_.start_cuda_kernel(kernel, stream, collective); });
   }
   void add_cubin(void* module) override {

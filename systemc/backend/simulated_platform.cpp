@@ -31,7 +31,7 @@ Platform::Heap SimulatedPlatform::start() {
 }
 
 void SimulatedPlatform::quiet(Stream stream) {
-  if (nic_) start_kernel(quiet_kernel(), stream);
+  if (nic_) start_kernel({{}, device::layer::body_of(quiet_kernel())}, stream);
 }
 
 void SimulatedPlatform::start(const device::Kernel& kernel, Stream stream) {

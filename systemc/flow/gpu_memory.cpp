@@ -7,7 +7,7 @@
 #include <cstring>
 #include <limits>
 
-#include "weft/fiber/words.h"
+#include "weft/device/host_words.h"
 
 namespace weft::flow {
 namespace {
@@ -204,7 +204,7 @@ void GpuMemory::notify(std::uint64_t offset, std::uint64_t bytes) {
   for (std::size_t i = watched_.size(); i-- > 0;) {
     if (!touches(offset, bytes, watched_[i])) continue;
     const device::Wait& wait = sleepers_[i].wait;
-    const std::uint64_t word = fiber::acquire_integer(at(wait.offset), wait.bytes);
+    const std::uint64_t word = device::acquire_integer(at(wait.offset), wait.bytes);
     if (wait.satisfied_by(word)) timeline_.wake(end_sleep(i, {word}));
   }
 }

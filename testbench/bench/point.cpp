@@ -11,16 +11,12 @@ std::uint64_t blocks_of(const Point& point, int pes) {
 
 }  // namespace
 
-bool Point::reduces() const {
-  return collective == Collective::kReduceScatter || collective == Collective::kAllReduce;
-}
+bool Point::reduces() const { return device::reduces(collective); }
 
-int Point::source_blocks(int pes) const {
-  return collective == Collective::kReduceScatter || collective == Collective::kAllToAll ? pes : 1;
-}
+int Point::source_blocks(int pes) const { return device::source_has_parts(collective) ? pes : 1; }
 
 int Point::destination_blocks(int pes) const {
-  return collective == Collective::kAllGather || collective == Collective::kAllToAll ? pes : 1;
+  return device::destination_has_parts(collective) ? pes : 1;
 }
 
 std::uint64_t Point::bytes(int pes) const { return block_bytes() * blocks_of(*this, pes); }

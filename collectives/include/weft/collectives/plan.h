@@ -86,7 +86,7 @@ struct Plan {
   bool shares_destination = false;
 
   [[nodiscard]] WEFT_HOST_DEVICE constexpr bool reduces() const {
-    return collective == Collective::kReduceScatter || collective == Collective::kAllReduce;
+    return device::reduces(collective);
   }
   [[nodiscard]] WEFT_HOST_DEVICE constexpr bool gathers() const {
     return collective == Collective::kAllGather || collective == Collective::kAllReduce;

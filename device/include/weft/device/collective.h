@@ -17,6 +17,22 @@ enum class Collective : std::uint8_t {
 
 namespace device {
 
+WEFT_HOST_DEVICE constexpr bool reduces(Collective collective) {
+  return collective == Collective::kReduceScatter || collective == Collective::kAllReduce;
+}
+
+// Whether a buffer has a part for each member, and not just one.
+
+WEFT_HOST_DEVICE constexpr bool source_has_parts(Collective collective) {
+  return collective == Collective::kReduceScatter || collective == Collective::kAllToAll;
+}
+WEFT_HOST_DEVICE constexpr bool destination_has_parts(Collective collective) {
+  return collective == Collective::kAllGather || collective == Collective::kAllToAll;
+}
+WEFT_HOST_DEVICE constexpr bool has_parts(Collective collective) {
+  return source_has_parts(collective) || destination_has_parts(collective);
+}
+
 /// Wait::team in a communicator's collective.
 inline constexpr int kInCollective = -1;
 

@@ -18,9 +18,8 @@ WEFT_DEVICE void swap_letters(const Plan& plan, unsigned lane, std::uint64_t num
   const unsigned set_bytes = mailbox_bytes * plan.size;
   const unsigned parity = number % 2;
   const std::uint64_t set = plan.layout.mailboxes + (2 * lane + parity) * set_bytes;
-  const bool pairs = collective == Collective::kAllToAll;
-  const bool scatters = pairs || collective == Collective::kReduceScatter;
-  const bool gathers = pairs || collective == Collective::kAllGather;
+  const bool scatters = device::source_has_parts(collective);
+  const bool gathers = device::destination_has_parts(collective);
   const auto letter = [&](int rank, int sender, int receiver) {
     const int part = scatters ? receiver : gathers ? sender : 0;
     const bool is_empty = collective == Collective::kBroadcast && sender != plan.root;
@@ -43,7 +42,7 @@ WEFT_DEVICE void swap_letters(const Plan& plan, unsigned lane, std::uint64_t num
   mail.data = destination + slice.offset;
   mail.data_stride = gathers ? plan.part_bytes : 0;
   const auto letter_from = [&](int rank) { return letter(rank, rank, plan.rank); };
-  if (collective == Collective::kReduceScatter || collective == Collective::kAllReduce) {
+  if (device::reduces(collective)) {
     layer::collect_folded(mail, plan.arithmetic, letter_from);
   } else {
     layer::collect(mail, letter_from);

@@ -3,6 +3,7 @@
 // step. layer/cuda_folds.h and cuda_letters.h have the same functions, and say what each does.
 #include "weft/device/bulk.h"
 #include "weft/device/collective.h"
+#include "weft/device/layer/fiber_copies.h"
 #include "weft/device/layer/fiber_queues.h"
 
 namespace weft::device::layer {

@@ -2,6 +2,7 @@
 // What network queues need of a back end with fibers. layer/cuda_queues.h has the same functions.
 #include <atomic>
 #include <bit>
+#include <cstring>
 
 #include "weft/device/layer/fiber.h"
 #include "weft/device/network/mlx5.h"

@@ -19,12 +19,8 @@ struct InitOptions {
   const UniqueId* unique_id = nullptr;  ///< With `rank` and `size`.
   int rank = 0;
   int size = 1;
-  /// Kernels run on a GPU, or else on the `cpu` back end.
-#ifdef __CUDACC__
-  bool on_gpu = true;
-#else
-  bool on_gpu = false;
-#endif
+  /// Kernels run on a GPU, or else on the `cpu` back end. By default, where this compiler's do.
+  bool on_gpu = device::layer::kBuildsForGpu;
 };
 
 namespace detail {

@@ -49,13 +49,4 @@ struct Operation {
   }
 };
 
-/// A launch as nvcc built it. The pointers are good only during the call that receives them.
-struct CudaKernel {
-  LaunchShape shape;
-  void* function = nullptr;  ///< A CUfunction, which means the same to every copy of the runtime.
-  void** arguments = nullptr;
-  bool starts_early = false;
-  bool persistent = false;
-};
-
 }  // namespace weft::detail

@@ -11,6 +11,7 @@
 
 #include "weft/device/handles.h"
 #include "weft/device/hooks.h"
+#include "weft/device/layer/launch.h"
 #include "weft/runtime/operation.h"
 #include "weft/runtime/stream.h"
 #include "weft/runtime/topology.h"
@@ -148,17 +149,7 @@ class [[gnu::visibility("default")]] Pe {
   void launch(void (*kernel)(Parameters...), const Launch& how,
               std::type_identity_t<Parameters>... arguments) {
     static_assert((std::is_trivially_copyable_v<Parameters> && ...));
-#ifdef __CUDACC__
-    void* pointers[] = {&arguments..., nullptr};
-    launch_cuda(cuda_function(reinterpret_cast<const void*>(kernel)), how, pointers);
-#else
-    launch_body(
-        [=](device::Thread& thread) {
-          const device::layer::Entry entry(thread);
-          kernel(arguments...);
-        },
-        how);
-#endif
+    device::layer::launch(*this, how, kernel, arguments...);
   }
 
   /// Queues a kernel of a cubin, or any other CUfunction, with arguments as cuLaunchKernel takes
@@ -178,13 +169,8 @@ class [[gnu::visibility("default")]] Pe {
   /// fibers.
   [[nodiscard]] unsigned largest_collective_grid(void* function, const Launch& how);
   template <class... Parameters>
-  [[nodiscard]] unsigned largest_collective_grid([[maybe_unused]] void (*kernel)(Parameters...),
-                                                 const Launch& how) {
-#ifdef __CUDACC__
-    return largest_collective_grid(cuda_function(reinterpret_cast<const void*>(kernel)), how);
-#else
-    return largest_collective_grid(static_cast<void*>(nullptr), how);
-#endif
+  [[nodiscard]] unsigned largest_collective_grid(void (*kernel)(Parameters...), const Launch& how) {
+    return largest_collective_grid(device::layer::function_of(*this, kernel), how);
   }
 
   // Streams.
@@ -337,15 +323,6 @@ class [[gnu::visibility("default")]] Pe {
 
  private:
   class State;
-
-#ifdef __CUDACC__
-  /// Null if CUDA does not know `kernel`, which launch_cuda() then reports.
-  void* cuda_function(const void* kernel) {
-    start();
-    cudaFunction_t function = nullptr;
-    return cudaGetFuncBySymbol(&function, kernel) == cudaSuccess ? function : nullptr;
-  }
-#endif
 
   void enqueue(const Operation& operation, Stream stream);
   std::uint64_t run_atomic(Operation operation);

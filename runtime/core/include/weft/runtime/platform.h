@@ -17,10 +17,28 @@ namespace weft {
 
 class Pe;
 
+/// A launch as nvcc built it. The pointers are good only during the call that receives them.
+struct CudaKernel {
+  LaunchShape shape;
+  void* function = nullptr;  ///< A CUfunction, which means the same to every copy of the runtime.
+  void** arguments = nullptr;
+  bool starts_early = false;
+  bool persistent = false;
+};
+
 /// A back end derives its own.
 struct EventState {
   virtual ~EventState() = default;
 };
+
+/// Topology::clique_of, from each clique's members.
+inline std::vector<int> number_cliques(const std::vector<std::vector<int>>& cliques, int pes) {
+  std::vector<int> clique_of(static_cast<std::size_t>(pes));
+  for (const std::vector<int>& members : cliques) {
+    for (const int pe : members) clique_of[static_cast<std::size_t>(pe)] = members.front();
+  }
+  return clique_of;
+}
 
 class [[gnu::visibility("default")]] Platform {
  public:
@@ -49,6 +67,9 @@ class [[gnu::visibility("default")]] Platform {
   Platform& operator=(const Platform&) = delete;
   virtual ~Platform();
 
+  /// The runtime's part of each heap. Throws InputError if that is more than `limit_bytes`.
+  static std::uint64_t reserved_bytes(std::uint64_t limit_bytes, int pes);
+
   [[nodiscard]] virtual Place place() const = 0;
 
   /// Waits until every PE has called it, and returns their messages by rank. `call` is for the
@@ -62,7 +83,7 @@ class [[gnu::visibility("default")]] Platform {
   [[nodiscard]] virtual double now_us() = 0;
 
   /// Collective, and called once, before anything below. Takes a device and makes a heap of zeros,
-  /// with at least device::reserved_heap_bytes() there.
+  /// with at least reserved_bytes() there.
   virtual Heap start() = 0;
 
   /// Collective: sees that the heap is there up to `end`, as zeros where it is new. If any PE
@@ -92,7 +113,7 @@ class [[gnu::visibility("default")]] Platform {
 
   /// A back end overrides those it can run. The others refuse, naming the build that is needed.
   virtual void start_kernel(device::Kernel kernel, Stream stream);
-  virtual void start_cuda_kernel(const detail::CudaKernel& kernel, Stream stream, bool collective);
+  virtual void start_cuda_kernel(const CudaKernel& kernel, Stream stream, bool collective);
   virtual void add_cubin(void* module);
   virtual void remove_cubin(void* /*module*/) {}
 

@@ -44,4 +44,8 @@ class [[gnu::visibility("default")]] StallReport {
 /// What follows the name of whoever made the call, as in "names PE 7, but the PEs are 0 to 3".
 [[gnu::visibility("default")]] std::string describe_fault(const device::Fault& fault, int pes);
 
+/// The whole message, for a call that the host code of `pe` has made.
+[[gnu::visibility("default")]] std::string describe_host_fault(int pe, const device::Fault& fault,
+                                                               int pes);
+
 }  // namespace weft

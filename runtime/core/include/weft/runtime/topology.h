@@ -28,13 +28,4 @@ struct Topology {
   std::string dispatch_model{};  ///< A file that `weft tune` wrote, or empty.
 };
 
-/// Topology::clique_of, from each clique's members.
-inline std::vector<int> number_cliques(const std::vector<std::vector<int>>& cliques, int pes) {
-  std::vector<int> clique_of(static_cast<std::size_t>(pes));
-  for (const std::vector<int>& members : cliques) {
-    for (const int pe : members) clique_of[static_cast<std::size_t>(pe)] = members.front();
-  }
-  return clique_of;
-}
-
 }  // namespace weft
