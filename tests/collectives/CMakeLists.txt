@@ -1,7 +1,3 @@
-if(NOT TARGET conformance_test)
-  return()
-endif()
-
 add_library(weft_collective_reference STATIC reference.cpp)
 target_link_libraries(weft_collective_reference PUBLIC weft_collectives)
 weft_add_kernel_modules(weft_collective_cases SOURCES cases.cpp LIBRARIES weft_collective_reference)

@@ -1,9 +1,5 @@
 weft_add_test(ring_test SOURCES ring_test.cpp LIBRARIES weft_device)
 
-if(NOT TARGET conformance_test)
-  return()
-endif()
-
 weft_add_kernel_modules(weft_ring_cases SOURCES cases.cpp)
 target_compile_options(weft_ring_cases_fiber PRIVATE -O1)
 

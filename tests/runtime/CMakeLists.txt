@@ -1,7 +1,7 @@
+add_subdirectory(conformance)
+add_subdirectory(cluster)
 if(TARGET weft_cpu)
   weft_add_test(runtime_test SOURCES runtime_test.cpp LIBRARIES weft_cpu weft_fiber weft_mps)
-  add_subdirectory(conformance)
-  add_subdirectory(cluster)
   add_subdirectory(network)
 endif()
 

@@ -2,15 +2,20 @@
 weft_add_kernel_modules(weft_conformance SOURCES cases.cpp)
 target_compile_options(weft_conformance_fiber PRIVATE -O1)
 
+if(TARGET weft_cpu)
+  weft_add_module(weft_backend_threads threads_backend.cpp)
+  target_link_libraries(weft_backend_threads PRIVATE weft_cpu)
+endif()
+
 add_executable(conformance_test driver.cpp)
 set_target_properties(conformance_test PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
 target_compile_options(conformance_test PRIVATE -O1)
-target_link_libraries(conformance_test PRIVATE weft_cpu weft_mps weft_system_text
+target_link_libraries(conformance_test PRIVATE weft_runtime weft_mps weft_system_text
   GTest::gmock ${CMAKE_DL_LIBS})
 foreach(module
     conformance_fiber conformance_cuda backend_rtl backend_systemc backend_flow backend_cpu
-    backend_gpu)
+    backend_threads backend_gpu)
   if(TARGET weft_${module})
     add_dependencies(conformance_test weft_${module})
   endif()

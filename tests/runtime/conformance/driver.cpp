@@ -15,7 +15,6 @@
 #include <optional>
 
 #include "suite.h"
-#include "weft/cpu/threaded_backend.h"
 #include "weft/mps/daemon.h"
 #include "weft/system/error.h"
 
@@ -49,8 +48,7 @@ int run(std::vector<std::string> arguments) {
     if (!word.starts_with("--")) set_word(job.system, word);
   }
 
-  const std::unique_ptr<Backend> backend =
-      name == "threads" ? cpu::make_threaded_backend() : tests::load_backend(name);
+  const std::unique_ptr<Backend> backend = tests::load_backend(name);
   const Probe probe = backend->probe();
   if (!probe.available) throw UnavailableError(probe.detail);
 

@@ -21,7 +21,7 @@ foreach(filter MpiWire.* MpiWireInAProgram.RefusesALowThreadLevel
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${local_mpi}" TIMEOUT 120)
 endforeach()
 
-if(TARGET conformance_test)
+if(TARGET weft_cpu)
   add_test(NAME Conformance.mpi_proxy COMMAND conformance_test cpu 3 ${WEFT_MPIRUN}
     --set gpus_per_cluster=2 --set transport=proxy --set nic.provider=mpi)
   set_tests_properties(Conformance.mpi_proxy PROPERTIES ENVIRONMENT "${local_mpi}" TIMEOUT 300)

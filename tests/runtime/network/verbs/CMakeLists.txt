@@ -25,7 +25,7 @@ foreach(test verbs_test soft_roce_test)
   target_link_libraries(${test} PRIVATE verbs_carrier_cases weft_verbs_objects GTest::gtest_main)
 endforeach()
 
-if(NOT TARGET conformance_test)
+if(NOT TARGET weft_cpu)
   return()
 endif()
 set(conformance $<TARGET_FILE:conformance_test>)
