@@ -5,16 +5,17 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 build="$root/build"
 
 # Debian and Ubuntu packages. PACKAGE:COMMAND is not needed if COMMAND is on PATH some other way.
-demo_packages=(g++ make cmake:cmake ninja-build:ninja pkgconf:pkg-config verilator:verilator
+# With ccache, Verilated shapes share one build of Verilator's library. It comes first of all, since
+# a build folder that gains it compiles everything again.
+demo_packages=(g++ make ccache:ccache cmake:cmake ninja-build:ninja pkgconf:pkg-config verilator:verilator
   libsystemc-dev libboost-context-dev libfmt-dev libcli11-dev libtomlplusplus-dev
   nlohmann-json3-dev libibverbs-dev liblzma-dev)
 build_packages=("${demo_packages[@]}" git:git openmpi-bin:mpirun libopenmpi-dev:mpicxx
   libpmix-dev libhwloc-dev ibverbs-providers libsvm-dev libgtest-dev libgmock-dev)
 synth_packages=(python3-venv opensta:sta qflow-tech-osu018)
 rv32_packages=(g++-12-riscv64-linux-gnu)
-# With ccache, the tests' many Verilated shapes share one build of Verilator's library.
 test_packages=("${build_packages[@]}" "${synth_packages[@]}" "${rv32_packages[@]}"
-  ccache:ccache berkeley-abc dpkg-dev file:file
+  berkeley-abc dpkg-dev file:file
   qemu-system-x86:qemu-system-x86_64 cpio:cpio kmod iproute2)
 # shellcheck disable=SC2034  # For scripts/lint and .ci/run.
 lint_packages=("${test_packages[@]}" clang-format-19 clang-tidy-19 libclang-19-dev llvm-19-dev
