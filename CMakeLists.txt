@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(Weft VERSION 0.1.0 LANGUAGES CXX
+project(Weft VERSION 1.0.0 LANGUAGES CXX
   DESCRIPTION "A multi-GPU switch, its models, and the runtime that uses it")
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)

@@ -11,7 +11,7 @@ if(WEFT_GIT)
   FetchContent_Declare(Weft GIT_REPOSITORY ${WEFT_GIT} GIT_TAG main)
   FetchContent_MakeAvailable(Weft)
 else()
-  find_package(Weft 0.1 REQUIRED)
+  find_package(Weft 1.0 REQUIRED)
 endif()
 
 cmake_path(GET PROJECT_SOURCE_DIR PARENT_PATH examples)
