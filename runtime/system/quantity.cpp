@@ -113,11 +113,6 @@ std::size_t end_of_number(std::string_view text) {
   return text.substr(0, end).find_last_of(".0123456789") + 1;
 }
 
-/// As in 1.000, which is a thousand in much of the world.
-bool may_be_grouped(std::string_view number) {
-  return number.size() > 4 && number.size() < 8 && number[0] != '0' && number.ends_with(".000");
-}
-
 }  // namespace
 
 std::uint64_t parse_quantity(std::string_view text, Dimension dimension) {

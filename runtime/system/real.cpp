@@ -22,4 +22,11 @@ std::optional<double> to_real(std::string_view word) {
   return error == std::errc::result_out_of_range ? std::strtod(text.c_str(), nullptr) : value;
 }
 
+bool may_be_grouped(std::string_view number) {
+  if (number.find_first_of("+-") == 0) number.remove_prefix(1);
+  return number.size() > 4 && number.size() < 8 && number[0] != '0' &&
+         number.find('.') == number.size() - 4 &&
+         number.find_first_not_of(".0123456789") == std::string_view::npos;
+}
+
 }  // namespace weft

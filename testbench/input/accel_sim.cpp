@@ -6,6 +6,7 @@
 #include <bit>
 #include <limits>
 
+#include "cells.h"
 #include "trace_file.h"
 #include "weft/system/spelling.h"
 

@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <initializer_list>
+#include <span>
 
 #include "cells.h"
 #include "formats.h"
@@ -34,8 +34,8 @@ struct Columns {
 
 class Parser {
  public:
-  Parser(LineReader& lines, std::vector<std::string>& warnings)
-      : lines_(lines), warnings_(warnings) {}
+  Parser(LineReader& lines, std::vector<std::string>& warnings, std::uint64_t most_vertices)
+      : lines_(lines), warnings_(warnings), most_vertices_(most_vertices) {}
 
   SparseMatrix parse() {
     do {
@@ -45,6 +45,7 @@ class Parser {
     } while (lines_.next());
     if (edges_.empty()) fail_without_edges();
     check_is_no_matrix();
+    check_weights_are_clear();
     warn_of_skipped_lines();
     return renumber();
   }
@@ -177,15 +178,21 @@ class Parser {
     edges_.push_back({id("source", fields_[columns_.source]),
                       id("target", fields_[columns_.target]),
                       has_weights_ ? weight(fields_[columns_.weight]) : 1});
+    // Each edge may bring two vertices. The margin keeps counts rare in a graph near the limit.
+    if (ids_.size() + 2 * (edges_.size() - counted_edges_) > most_vertices_ + most_vertices_ / 8) {
+      count_vertices();
+    }
   }
 
   [[nodiscard]] std::uint64_t id(const char* what, std::string_view field) const {
-    std::uint64_t number = 0;
-    const auto [stop, error] = std::from_chars(field.data(), field.data() + field.size(), number);
-    if (error == std::errc{} && stop == field.data() + field.size()) return number;
-    // Array languages write ids as they write values. But 1.000 may well mean a thousand.
-    if (const std::optional<WholeReal> real = to_whole_real(field);
-        real && !field.ends_with(".000")) {
+    if (const std::optional<std::uint64_t> plain = whole_number(field)) return *plain;
+    // Array languages write ids as they write values.
+    if (const std::optional<WholeReal> real = to_whole_real(field)) {
+      if (may_be_grouped(field)) {
+        lines_.fail(
+            fmt::format("the {} {} may mean thousands or decimals; write it with digits only", what,
+                        in_quotes(field)));
+      }
       if (real->has_every_digit) return real->value;
       lines_.fail(
           fmt::format("the {} {} may have been rounded, which would merge vertices; export the ids "
@@ -196,14 +203,36 @@ class Parser {
                             what, in_quotes(field), UINT64_MAX));
   }
 
-  [[nodiscard]] double weight(std::string_view field) const {
+  [[nodiscard]] double weight(std::string_view field) {
     std::string text(field);
-    if (separator_ == ';') std::ranges::replace(text, ',', '.');
+    if (separator_ == ';') {
+      note_point(field);
+      std::ranges::replace(text, ',', '.');
+    }
     const std::optional<double> real = to_real(text);
     if (real && std::isfinite(*real)) return *real;
     lines_.fail(
         fmt::format("the weight {} is not a finite number{}", in_quotes(field),
                     field.find(',') == field.npos ? "" : "; write a decimal point and no commas"));
+  }
+
+  /// Spreadsheets that write semicolons mostly put points between thousands. So 1.250 has decimals
+  /// only if another weight, such as 0.5, shows that this file's point is decimal.
+  void note_point(std::string_view field) {
+    if (!may_be_grouped(field)) {
+      has_decimal_point_ = has_decimal_point_ || field.find('.') != field.npos;
+    } else if (unclear_weight_.empty()) {
+      unclear_weight_ = field;
+      unclear_weight_line_ = lines_.number();
+    }
+  }
+
+  void check_weights_are_clear() const {
+    if (has_decimal_point_ || unclear_weight_.empty()) return;
+    lines_.fail_at(unclear_weight_line_,
+                   fmt::format("the weight {} may mean thousands or decimals; between semicolons, "
+                               "write a decimal comma and no points",
+                               in_quotes(unclear_weight_)));
   }
 
   [[nodiscard]] std::string quoted_line() const { return in_quotes(lines_.text()); }
@@ -233,29 +262,38 @@ class Parser {
         "matrix coordinate real general', or with 'source target weight' if it is an edge");
   }
 
-  SparseMatrix renumber() {
-    std::vector<std::uint64_t> ids;
-    ids.reserve(2 * edges_.size());
-    for (const Edge& edge : edges_) ids.insert(ids.end(), {edge.source, edge.target});
-    std::ranges::sort(ids);
-    ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
-    if (ids.size() > kMaxDimension) {
-      lines_.fail(
-          fmt::format("the graph has {} vertices; the limit is {}", ids.size(), kMaxDimension));
+  /// Brings `ids_` up to date.
+  void count_vertices() {
+    const std::ptrdiff_t known = std::ssize(ids_);
+    ids_.reserve(ids_.size() + 2 * (edges_.size() - counted_edges_));
+    for (const Edge& edge : std::span(edges_).subspan(counted_edges_)) {
+      ids_.insert(ids_.end(), {edge.source, edge.target});
     }
+    counted_edges_ = edges_.size();
+    std::sort(ids_.begin() + known, ids_.end());
+    std::ranges::inplace_merge(ids_, ids_.begin() + known);
+    ids_.erase(std::unique(ids_.begin(), ids_.end()), ids_.end());
+    if (ids_.size() <= most_vertices_) return;
+    lines_.fail(fmt::format("the graph has {} vertices up to here; the limit is {}", ids_.size(),
+                            most_vertices_));
+  }
+
+  SparseMatrix renumber() {
+    count_vertices();
     const auto number = [&](std::uint64_t vertex) {
-      return static_cast<std::uint32_t>(std::ranges::lower_bound(ids, vertex) - ids.begin());
+      return static_cast<std::uint32_t>(std::ranges::lower_bound(ids_, vertex) - ids_.begin());
     };
     std::vector<Entry> entries;
     entries.reserve(edges_.size());
     for (const Edge& edge : edges_) {
       entries.push_back({number(edge.source), number(edge.target), edge.weight});
     }
-    return compress(ids.size(), ids.size(), std::move(entries));
+    return compress(ids_.size(), ids_.size(), std::move(entries));
   }
 
   LineReader& lines_;
   std::vector<std::string>& warnings_;
+  std::uint64_t most_vertices_;
   std::vector<std::string> cells_;
   bool has_open_quote_ = false;
   std::vector<std::string_view> fields_;
@@ -268,13 +306,19 @@ class Parser {
   std::uint64_t first_heading_line_ = 0;
   std::uint64_t first_line_ = 0;  ///< Of the edges.
   bool has_weights_ = false;
+  bool has_decimal_point_ = false;
+  std::string unclear_weight_;  ///< The first.
+  std::uint64_t unclear_weight_line_ = 0;
   std::vector<Edge> edges_;
+  std::vector<std::uint64_t> ids_;  ///< Of the first `counted_edges_`: ascending, and each once.
+  std::size_t counted_edges_ = 0;
 };
 
 }  // namespace
 
-SparseMatrix parse_edge_list(LineReader& lines, std::vector<std::string>& warnings) {
-  return Parser(lines, warnings).parse();
+SparseMatrix parse_edge_list(LineReader& lines, std::vector<std::string>& warnings,
+                             std::uint64_t most_vertices) {
+  return Parser(lines, warnings, most_vertices).parse();
 }
 
 }  // namespace weft::input

@@ -27,6 +27,7 @@ bool is_banner(const LineReader& lines);
 
 // Each starts at the current line, which is the first that has words.
 SparseMatrix parse_matrix_market(LineReader& lines);
-SparseMatrix parse_edge_list(LineReader& lines, std::vector<std::string>& warnings);
+SparseMatrix parse_edge_list(LineReader& lines, std::vector<std::string>& warnings,
+                             std::uint64_t most_vertices = kMaxDimension);
 
 }  // namespace weft::input

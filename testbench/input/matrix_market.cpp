@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <optional>
 
+#include "cells.h"
 #include "formats.h"
 #include "weft/system/real.h"
 #include "weft/system/spelling.h"
@@ -172,12 +172,8 @@ class Parser {
   std::uint64_t whole_number(std::size_t index, const char* what, std::uint64_t least,
                              std::uint64_t most) {
     const std::string_view word = lines_.words()[index];
-    std::uint64_t number = 0;
-    const auto [stop, error] = std::from_chars(word.data(), word.data() + word.size(), number);
-    if (error == std::errc{} && stop == word.data() + word.size() && number >= least &&
-        number <= most) {
-      return number;
-    }
+    const std::optional<std::uint64_t> plain = input::whole_number(word);
+    if (plain && *plain >= least && *plain <= most) return *plain;
     // Array languages write indices as they write values: 3.000000e+00.
     const std::optional<double> real = to_real(word);
     if (!real || *real != std::floor(*real)) {

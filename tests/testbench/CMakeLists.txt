@@ -1,5 +1,6 @@
 weft_add_test(input_test SOURCES edge_list_test.cpp matrix_market_test.cpp
   LIBRARIES weft_input weft_system)
+target_include_directories(input_test PRIVATE ${PROJECT_SOURCE_DIR}/testbench/input)
 if(TARGET weft_cpu)
   weft_add_test(bench_test SOURCES bench_test.cpp LIBRARIES weft_bench weft_cpu)
 endif()

@@ -2,6 +2,7 @@
 
 #include <sstream>
 
+#include "formats.h"
 #include "weft/input/read_matrix.h"
 #include "weft/system/error.h"
 
@@ -56,6 +57,33 @@ TEST(EdgeList, TakesAnExponentWhenEveryDigitIsThere) {
   EXPECT_EQ(read("0.000000e+00 1.234567e+06\n1234567 0\n"), "2 0>1:1 1>0:1");
 }
 
+TEST(EdgeList, TakesThreeDecimalsWhereTheyCannotBeThousands) {
+  EXPECT_EQ(read("0.000 1234.000\n1234 0\n"), "2 0>1:1 1>0:1");
+  EXPECT_EQ(read("1;2;1.250\n2;1;0.125\n"), "2 0>1:1.25 1>0:0.125");
+  EXPECT_EQ(read("1,2,1.250\n"), "2 0>1:1.25");
+}
+
+TEST(EdgeList, StopsReadingSoonAfterItsLimitOfVertices) {
+  const auto read_ring = [](unsigned vertices) {
+    std::stringstream stream;
+    for (unsigned edge = 0; edge < 1000; ++edge) {
+      stream << 999 - edge % vertices << ' ' << 999 - (edge + 1) % vertices << '\n';
+    }
+    LineReader lines(stream, "g.txt");
+    lines.next();
+    std::vector<std::string> warnings;
+    return parse_edge_list(lines, warnings, /*most_vertices=*/80);
+  };
+  const SparseMatrix at_limit = read_ring(80);
+  EXPECT_EQ(at_limit.rows, 80U);
+  EXPECT_THAT(at_limit.column, testing::SizeIs(80));
+  for (const unsigned vertices : {81U, 1000U}) {
+    EXPECT_THAT([&] { read_ring(vertices); },
+                testing::ThrowsMessage<InputError>(
+                    testing::MatchesRegex("g.txt:8.: the graph has 8. vertices.* limit is 80")));
+  }
+}
+
 TEST(EdgeList, WarnsOfSkippedLinesThatAreNoHeaderOrItsTitle) {
   const auto warnings_of = [](const char* text) {
     std::istringstream stream(text);
@@ -76,7 +104,7 @@ TEST(EdgeList, RefusesWithTheFileTheLineAndTheCause) {
       {"\nann bob\nbob cy\n", "g.txt:2: neither a Matrix Market file nor an edge list"},
       {"1x 2\n3 4\n", "g.txt:1: the source '1x' is not a vertex's id"},
       {"1 2\n3 -4\n", "g.txt:2: the target '-4' is not a vertex's id"},
-      {"1;2\n1.000;2\n", "g.txt:2: the source '1.000' is not a vertex's id"},
+      {"1;2\n1.000;2\n", "g.txt:2: the source '1.000' may mean thousands or decimals"},
       {"1 18446744073709551616\n", "g.txt:1: the target '18446744073709551616' is not"},
       {"1 2\r\n\r\n3", "g.txt:3: expected an edge's source and target"},
       {"1 2\nfrom to\n", "g.txt:2: the source 'from' is not"},
@@ -86,6 +114,7 @@ TEST(EdgeList, RefusesWithTheFileTheLineAndTheCause) {
       {"from,to,weight\n1,2,0,5\n", "g.txt:2: the header names 3 columns"},
       {"1 2 3\n2 1\n", "g.txt:2: '2 1' has no weight, unlike line 1"},
       {"1\t2\t0,5\n", "g.txt:1: the weight '0,5' is not a finite number; write a decimal point"},
+      {"1;2;0,5\n2;1;-1.250\n3;1;2.000\n", "g.txt:2: the weight '-1.250' may mean thousands"},
       {"1 2 inf\n", "g.txt:1: the weight 'inf' is not a finite number"},
       {"% No banner\n3 3 2\n1 2 5\n3 1 6\n", "g.txt:2: this looks like the size line of a matrix"},
       {"\"%%MatrixMarket matrix\"\n2 2 1\n1 1 5\n",
