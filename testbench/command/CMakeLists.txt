@@ -25,7 +25,7 @@ target_compile_options(weft_command_readers PRIVATE -O0)
 
 # It links no CUDA, MPI or SystemC: those come with the modules that it loads.
 add_executable(weft
-  access_recording.cpp
+  access_recording.cpp flags.cpp runner_checks.cpp workload_flags.cpp
   arguments.cpp bench_command.cpp bench_job.cpp compare_command.cpp info_command.cpp
   board_command.cpp board_registers.cpp board_session.cpp board_tests.cpp
   installation.cpp junit.cpp launcher.cpp

@@ -12,6 +12,7 @@
 #include <sstream>
 
 #include "commands.h"
+#include "flags.h"
 #include "installation.h"
 #include "version.h"
 #include "weft/runtime/names.h"
@@ -19,51 +20,12 @@
 #include "weft/system/keys.h"
 #include "weft/system/quantity.h"
 #include "weft/system/spelling.h"
+#include "workload_flags.h"
 
 namespace weft::testbench {
 namespace {
 
 constexpr std::array kSizeNames{"tiny", "small", "large"};
-
-/// `take`, with the flag's name in front of its InputError.
-std::function<void(const std::string&)> naming_flag(
-    const std::string& name, const std::function<void(const std::string&)>& take) {
-  return [name, take](const std::string& text) {
-    try {
-      if (text.empty()) throw InputError("the value is empty");
-      take(text);
-    } catch (const InputError& error) {
-      throw InputError(fmt::format("{}: {}", name, error.what()));
-    }
-  };
-}
-
-/// Adds a flag with one value.
-void add_flag(CLI::App& app, const std::string& name, const std::string& value_name,
-              const std::string& help, const std::function<void(const std::string&)>& take) {
-  app.add_option_function<std::string>(name, naming_flag(name, take), help)->type_name(value_name);
-}
-
-void add_text(CLI::App& app, const std::string& name, const std::string& value_name,
-              const std::string& help, std::string& target) {
-  add_flag(app, name, value_name, help, [&target](const std::string& text) { target = text; });
-}
-
-template <typename Target>
-void add_number(CLI::App& app, const std::string& name, const std::string& help, Target& target,
-                std::uint64_t least, std::uint64_t most) {
-  add_flag(app, name, "N", help, [&target, least, most](const std::string& text) {
-    target = read_number(text, least, most);
-  });
-}
-
-std::size_t choose(const std::string& text, const std::vector<std::string>& names) {
-  const auto found = std::ranges::find(names, lower(trim(text)));
-  if (found == names.end()) {
-    throw InputError(fmt::format("{} is not one of {}", in_quotes(text), join(names)));
-  }
-  return static_cast<std::size_t>(found - names.begin());
-}
 
 void add_common_flags(CLI::App& app, Arguments& arguments) {
   add_text(app, "--system", "PRESET|FILE", "The machine (default: netcrafter)", arguments.system);
@@ -104,15 +66,6 @@ void add_run_flags(CLI::App& app, Arguments& arguments, const std::vector<std::s
   add_text(app, "--report", "FILE", "Also writes the results here, as a page of HTML",
            arguments.report);
   app.footer("Workloads take more flags after '--'; see 'weft run WORKLOAD -- --help'.");
-}
-
-void add_repeated(CLI::App& app, const std::string& name, const std::string& value_name,
-                  const std::string& help, const std::function<void(const std::string&)>& take) {
-  app.add_option(name)
-      ->description(help + "; may be repeated")
-      ->type_name(value_name)
-      ->take_all()
-      ->each(naming_flag(name, take));
 }
 
 void add_liberty_flag(CLI::App& app, Arguments& arguments) {
@@ -226,17 +179,6 @@ void add_recording_flags(CLI::App& app, Recording& recording) {
            recording.trace_path);
   add_flag(app, "--cycles", "FIRST:LAST", "The cycles that these two record (default: all)",
            [&](const std::string& text) { parse_cycles(text, recording); });
-}
-
-void add_names(CLI::App& app, const std::string& name, const std::string& help,
-               std::vector<std::string>& names) {
-  app.add_option(name, help)
-      ->type_name("NAME,...")
-      ->take_all()
-      ->each([&names](const std::string& text) {
-        std::istringstream list(text + ',');
-        for (std::string one; std::getline(list, one, ',');) names.push_back(lower(trim(one)));
-      });
 }
 
 void add_regress_flags(CLI::App& app, Arguments& arguments) {
@@ -382,113 +324,7 @@ void add_tune_flags(CLI::App& app, Arguments& arguments) {
            arguments.output);
 }
 
-/// CLI11 only lists what it did not expect; this names the likely intent.
-[[noreturn]] void refuse_extra(const CLI::App& app, const std::string& word) {
-  std::vector<std::string> known;
-  const bool is_flag = word.starts_with('-');
-  if (is_flag) {
-    for (const CLI::Option* option : app.get_options()) {
-      if (option->nonpositional()) known.push_back(option->get_name());
-    }
-  } else {
-    for (const CLI::App* command : app.get_subcommands({})) known.push_back(command->get_name());
-  }
-  if (known.empty())
-    throw InputError(fmt::format("unexpected argument {}; see --help", in_quotes(word)));
-  throw InputError(fmt::format("unknown {} {}; {}--help lists all", is_flag ? "flag" : "command",
-                               in_quotes(word), suggest(word.substr(0, word.find('=')), known)));
-}
-
-/// False if the words asked for help or the version, which it has printed.
-bool parse(CLI::App& app, std::vector<std::string> words) {
-  std::ranges::reverse(words);
-  try {
-    app.parse(words);
-  } catch (const CLI::Success& request) {
-    app.exit(request);
-    return false;
-  } catch (const CLI::ParseError& error) {
-    for (const CLI::App* level = &app; level != nullptr;) {
-      if (!level->remaining().empty()) refuse_extra(*level, level->remaining().front());
-      level = level->get_subcommands().empty() ? nullptr : level->get_subcommands().front();
-    }
-    throw InputError(fmt::format("{}; see --help", error.what()));
-  }
-  return true;
-}
-
-bool parse_load(const std::vector<std::string>& words, Load& load) {
-  CLI::App app("The load of a traffic pattern.", "weft run PATTERN --");
-  add_number(app, "--outstanding", "Unanswered requests in each cluster (default: 512)",
-             load.outstanding, 0, 1'000'000);
-  add_number(app, "--requests", "Requests in the whole run (default: by --size)", load.requests, 1,
-             1'000'000'000'000);
-  add_number(app, "--interval", "Mean cycles between a GPU's requests (default: no gap)",
-             load.interval_cycles, 1, 1'000'000);
-  add_number(app, "--walkers", "Walkers in each GPU, timing one remote page walk at a time",
-             load.walkers, 0, 256);
-  return parse(app, words);
-}
-
-void add_workload_flag(CLI::App& app, const Flag& flag, FlagValues& values) {
-  const std::vector<std::string> choices(flag.choices.begin(), flag.choices.end());
-  add_flag(app, flag.name, choices.empty() ? "N" : join(choices, "|"), flag.help,
-           [flag, choices, &values](const std::string& text) {
-             values[flag.name] =
-                 choices.empty() ? read_number(text, flag.least, flag.most) : choose(text, choices);
-           });
-}
-
-bool parse_kernel_flags(const std::vector<std::string>& words, Arguments& arguments) {
-  CLI::App app("The flags of a workload made of kernels.", "weft run WORKLOAD --");
-  if (arguments.workloads != std::vector<std::string>{kTraceWorkload}) {
-    add_number(app, "--skip-barrier",
-               "This PE leaves out the last barrier, to show a hang's report",
-               arguments.skip_barrier, 0, 65'535);
-  }
-  const KernelBuild build = arguments.on == "gpu" ? KernelBuild::kCuda : KernelBuild::kFiber;
-  const std::span<const Workload> workloads = load_workloads(build);
-  bool needs_payloads = false;
-  for (const std::string& name : arguments.workloads) {
-    const auto workload = std::ranges::find(workloads, name, &Workload::name);
-    if (name == kTraceWorkload) {
-      needs_payloads = true;
-      if (app.get_option_no_throw(kTraceFlags.front().name) != nullptr) continue;
-      for (const Flag& flag : kTraceFlags) add_workload_flag(app, flag, arguments.workload_flags);
-      continue;
-    }
-    if (workload == workloads.end()) return true;  // Runner names the nearest.
-    needs_payloads = needs_payloads || workload->needs_payloads;
-    for (const Flag& flag : workload->flags) {
-      if (app.get_option_no_throw(flag.name) != nullptr) continue;
-      add_workload_flag(app, flag, arguments.workload_flags);
-    }
-  }
-  if (!needs_payloads) {
-    app.add_flag_callback(
-        "--no-payloads",
-        [&] {
-          if (arguments.on != "flow") throw InputError("--no-payloads needs --on flow");
-          arguments.payloads = false;
-        },
-        "On flow: messages take their time but carry nothing, so nothing is verified");
-  }
-  return parse(app, words);
-}
-
 }  // namespace
-
-// Decimal only: CLI11 would read 010 as 8 and -1 as the largest number.
-std::uint64_t read_number(const std::string& text, std::uint64_t least, std::uint64_t most) {
-  std::uint64_t value = 0;
-  const std::string digits(trim(text));
-  const auto [stop, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value);
-  if (error != std::errc{} || *stop != '\0' || value < least || value > most) {
-    throw InputError(
-        fmt::format("{} is not a whole number from {} to {}", in_quotes(text), least, most));
-  }
-  return value;
-}
 
 Arguments parse_arguments(const std::vector<std::string>& words) {
   Arguments arguments;
@@ -558,11 +394,7 @@ Arguments parse_arguments(const std::vector<std::string>& words) {
   }
   if (words.end() - dashes <= 1) return arguments;
   if (arguments.workloads.empty()) throw InputError("only a workload takes arguments after '--'");
-  const std::vector<std::string> rest(dashes + 1, words.end());
-  const bool goes_on = std::ranges::any_of(arguments.workloads, find_pattern)
-                           ? parse_load(rest, arguments.load.emplace())
-                           : parse_kernel_flags(rest, arguments);
-  return goes_on ? arguments : Arguments{};
+  return parse_workload_flags({dashes + 1, words.end()}, arguments) ? arguments : Arguments{};
 }
 
 const char* to_string(Size size) { return kSizeNames.at(static_cast<std::size_t>(size)); }

@@ -53,9 +53,6 @@ struct Arguments {
 /// Throws InputError. After --help or --version, which it prints, `command` is null.
 Arguments parse_arguments(const std::vector<std::string>& words);
 
-/// A flag's value, in decimal. Throws InputError.
-std::uint64_t read_number(const std::string& text, std::uint64_t least, std::uint64_t most);
-
 const char* to_string(Size size);
 
 }  // namespace weft::testbench

@@ -39,11 +39,9 @@ Arguments BoardSession::with_usual_shape(const Arguments& arguments) {
 std::unique_ptr<SimulatedBoard> BoardSession::simulate(const Arguments& arguments) {
   const SystemBuilder builder = describe_machine(arguments);
   const System system = builder.build();
-  try {
+  return locating(builder, [&] {
     return load_board().simulate(system, arguments.seed, kCommit, arguments.board.fault);
-  } catch (const InputError& error) {
-    throw InputError(builder.locate(error.what()));
-  }
+  });
 }
 
 BoardSession::BoardSession(const Arguments& arguments)

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "arguments.h"
+#include "flags.h"
 #include "installation.h"
 #include "weft/system/error.h"
 #include "weft/system/keys.h"

@@ -23,6 +23,8 @@ using Json = nlohmann::json;
 constexpr std::string_view kMagic = "weft-journal ";
 constexpr std::string_view kHeader = "weft-journal 1\n";
 constexpr std::string_view kByteOrderMark = "\ufeff";
+constexpr std::uintmax_t kMostGibibytes = 8;
+constexpr std::size_t kMostLineMebibytes = 1;
 
 /// The library would convert any number to a count, whether it fits or not.
 bool has_only_counts(const Json& json, int levels) {
@@ -73,7 +75,7 @@ std::optional<Result> decode(std::string_view line) {
   return result;
 }
 
-Journal::Journal(fs::path path) : path_(std::move(path)) {
+Journal::Journal(fs::path path, const std::set<std::string>& wanted) : path_(std::move(path)) {
   std::error_code missing;
   if (!fs::exists(path_, missing)) return;
   const auto refuse = [&](std::string_view cause) {
@@ -90,17 +92,28 @@ Journal::Journal(fs::path path) : path_(std::move(path)) {
   if (trim(start) != trim(kHeader)) {
     throw refuse(start.starts_with(kMagic) ? "is a journal of another format" : "is not a journal");
   }
-  for (std::string line; std::getline(file, line);) {
-    const std::size_t space = line.find(' ');
-    if (space != std::string::npos) lines_.emplace(line.substr(0, space), line.substr(space + 1));
+  if (fs::file_size(path_, missing) > kMostGibibytes << 30U) {
+    throw refuse(fmt::format("is over the limit of {} GiB", kMostGibibytes));
+  }
+  std::string buffer((kMostLineMebibytes << 20U) + 1, '\0');
+  std::uint64_t number = 1;  // What is left of the first line comes first.
+  for (; file.getline(buffer.data(), std::ssize(buffer)); ++number) {
+    const std::string_view line(buffer.data(), file.gcount() - (file.eof() ? 0 : 1));
+    const std::string fingerprint(line.substr(0, line.find(' ')));
+    if (!wanted.contains(fingerprint) || results_.contains(fingerprint)) continue;
+    if (std::optional<Result> result = decode(line.substr(fingerprint.size()))) {
+      results_.emplace(fingerprint, std::move(*result));
+    }
+  }
+  if (file.bad()) throw refuse("cannot be read");
+  if (!file.eof()) {
+    throw refuse(fmt::format("has over {} MiB in line {}", kMostLineMebibytes, number));
   }
 }
 
-std::optional<Result> Journal::find(const std::string& fingerprint) const {
-  for (auto [line, end] = lines_.equal_range(fingerprint); line != end; ++line) {
-    if (std::optional<Result> result = decode(line->second)) return result;
-  }
-  return std::nullopt;
+std::optional<Result> Journal::take(const std::string& fingerprint) {
+  auto found = results_.extract(fingerprint);
+  return found ? std::optional(std::move(found.mapped())) : std::nullopt;
 }
 
 void Journal::add(const std::string& fingerprint, const Result& result) {

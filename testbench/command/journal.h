@@ -2,6 +2,7 @@
 #include <filesystem>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -18,11 +19,14 @@ std::optional<Result> decode(std::string_view line);
 /// share one, even at the same time.
 class Journal {
  public:
-  /// Reads `path` if it exists, and changes nothing. Throws InputError if it is no journal.
-  explicit Journal(std::filesystem::path path);
+  /// Reads the `wanted` runs from `path` if it exists, and changes nothing. Throws InputError if it
+  /// is no journal, or passes a limit.
+  Journal(std::filesystem::path path, const std::set<std::string>& wanted);
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
-  [[nodiscard]] std::optional<Result> find(const std::string& fingerprint) const;
+
+  /// Hands over a run that was read, once.
+  [[nodiscard]] std::optional<Result> take(const std::string& fingerprint);
 
   /// If it cannot be written, says so once: the results are still in memory.
   void add(const std::string& fingerprint, const Result& result);
@@ -31,7 +35,7 @@ class Journal {
 
  private:
   std::filesystem::path path_;
-  std::multimap<std::string, std::string> lines_;
+  std::map<std::string, Result> results_;
   bool has_failed_ = false;
 };
 

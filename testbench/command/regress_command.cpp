@@ -101,12 +101,7 @@ void regress_command(const Arguments& arguments) {
   const SystemBuilder machine = describe_machine(arguments);
   const RegressJob job = job_for(arguments, machine);
   const RegressModule& module = load_regress();
-  std::vector<NamedShape> shapes;
-  try {
-    shapes = module.shapes(job);
-  } catch (const InputError& error) {
-    throw InputError(machine.locate(error.what()));
-  }
+  std::vector<NamedShape> shapes = locating(machine, [&] { return module.shapes(job); });
   const std::vector<Case> cases = module.plan(job);
   shapes = in_use(std::move(shapes), cases);
   if (!job.recording.empty() && cases.size() > 1) {
@@ -126,7 +121,13 @@ void regress_command(const Arguments& arguments) {
     if (files) write_json(list(cases, shapes), 0);
     return;
   }
-  const RegressReport report = module.run(job, rank.count > 1 ? &join_team() : nullptr);
+  RegressReport report;
+  try {
+    report = module.run(job, rank.count > 1 ? &join_team() : nullptr);
+  } catch (const Error& error) {
+    if (files) files->write_junit(to_junit(error));
+    throw;
+  }
   if (!files) return;
   print_report(arguments, report);
   write_json(to_record(arguments, report), report.wall_s);

@@ -5,6 +5,7 @@
 
 #include "arguments.h"
 #include "record.h"
+#include "weft/system/error.h"
 #include "weft/testbench/regress.h"
 
 namespace weft::testbench {
@@ -30,5 +31,8 @@ std::vector<std::string> shortfalls(const Arguments& arguments, const RegressRep
 void print_report(const Arguments& arguments, const RegressReport& report);
 Record to_record(const Arguments& arguments, const RegressReport& report);
 std::string to_junit(const Arguments& arguments, const RegressReport& report);
+
+/// Of a regression that `error` ended without a report, as when the RTL cannot be built.
+std::string to_junit(const Error& error);
 
 }  // namespace weft::testbench

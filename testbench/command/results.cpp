@@ -120,8 +120,8 @@ void check_recording(const Arguments& arguments, const System& system) {
 
 void warn_of_late_recording(const Recording& recording, std::uint64_t cycles) {
   if (recording.first_cycle <= static_cast<std::int64_t>(cycles)) return;
-  fmt::print(stderr, "weft: warning: --cycles starts at {}, but the run took only {} cycles\n",
-             recording.first_cycle, cycles);
+  warn(fmt::format("--cycles starts at {}, but the run took only {} cycles", recording.first_cycle,
+                   cycles));
 }
 
 void add_version(Record& record) {

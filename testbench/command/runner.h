@@ -111,9 +111,12 @@ class Runner {
   [[nodiscard]] const Workload* find_kernels(const std::string& name) const;
   [[nodiscard]] TrafficJob traffic_for(const Trial& trial, Pattern pattern) const;
   void read_trace();
-  void check_trace_fits() const;
   [[nodiscard]] Result replay(const Trial& trial) const;
   void choose_pes();
+
+  // In runner_checks.cpp.
+  void check_pes_can_open() const;
+  void check_trace_fits() const;
   void check_workload(const std::string& name) const;
   void check_flags_are_used() const;
   void check_patterns_are_direct() const;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "results.h"
 #include "weft/system/keys.h"
@@ -25,6 +26,12 @@ void add_point(Record& record, const Point& point) {
 
 Record::Value or_null(const std::optional<double>& value) {
   return value ? Record::Value(*value) : nullptr;
+}
+
+double cycles(const Row& row) { return std::max(row.result->real("cycles"), 1.0); }
+
+double seconds(const Row& row) {
+  return cycles(row) / static_cast<double>(row.trial.system.clock_hz);
 }
 
 std::optional<Mean> mean_of(const Study& study, std::size_t point, std::size_t craft) {
@@ -66,9 +73,6 @@ std::string Study::name_of(const Row& row) const {
 }
 
 void Study::compare_with_baselines(bool checks_digests) {
-  const auto cycles = [](const Row& row) {
-    return static_cast<double>(std::max<std::uint64_t>(row.result->metric("cycles"), 1));
-  };
   for (std::size_t index = 0; index < rows.size(); ++index) {
     Row& row = rows[index];
     const Row& baseline = rows[index - (index % crafts.size())];
@@ -81,6 +85,18 @@ void Study::compare_with_baselines(bool checks_digests) {
       wrong.outcome.mismatch = "its digest differs from the baseline's";
       row.take(std::make_shared<const Result>(std::move(wrong)));
     }
+  }
+}
+
+void Study::compare_with_first_point() {
+  const std::size_t rows_per_point = workloads.size() * crafts.size();
+  std::map<std::uint64_t, std::size_t> first_with_seed;
+  for (std::size_t index = 0; index < rows.size(); ++index) {
+    Row& row = rows[index];
+    const std::size_t point =
+        first_with_seed.try_emplace(points[row.point].seed, row.point).first->second;
+    const Row& first = rows[(point * rows_per_point) + (index % rows_per_point)];
+    if (row.result && first.result) row.speedup_over_first = seconds(first) / seconds(row);
   }
 }
 
@@ -110,6 +126,9 @@ Record Study::to_record(const Row& row) const {
   add_point(record, points[row.point]);
   if (row.result) {
     record.add("speedup", or_null(row.speedup));
+    if (!points[row.point].overrides.empty()) {
+      record.add("speedup_over_first", or_null(row.speedup_over_first));
+    }
     add_result(record, *row.result);
   } else {
     record.add("verified", false);

@@ -33,6 +33,7 @@ struct Row {
   std::string error{};  ///< Why it has no result, or what is wrong with that.
   ExitStatus status = ExitStatus::kRunFailed;  ///< Of the error.
   std::optional<double> speedup{};             ///< Once the baseline has a result too.
+  std::optional<double> speedup_over_first{};  ///< Likewise, of the same row at the first point.
 
   struct Cost {
     double area_um2;
@@ -72,6 +73,10 @@ struct Study {
 
   /// Sets each row against its baseline: its cycles and, if `checks_digests`, its answer.
   void compare_with_baselines(bool checks_digests);
+
+  /// Sets each row against the same workload and craft at the first point that has its seed. It
+  /// compares times, since the points' clocks may differ.
+  void compare_with_first_point();
 
   /// None for a craft that lacks a right result of some workload.
   [[nodiscard]] std::vector<Mean> means() const;

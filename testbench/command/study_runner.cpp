@@ -8,6 +8,7 @@
 #include <cstring>
 
 #include "fingerprint.h"
+#include "flags.h"
 #include "launcher.h"
 #include "report/report.h"
 #include "spread.h"
@@ -136,14 +137,18 @@ void StudyRunner::find_runs() {
   fingerprint_ = all.text();
 
   if (!files_) return;
+  std::set<std::string> wanted;
+  for (const Run& run : runs_) {
+    if (!run.keeps_answer) wanted.insert(run.fingerprint);
+  }
   const std::string& named = arguments_.grid.journal;
   if (!shared) {
     if (keeps_journal_) throw InputError("--journal needs an --input that is a file, not a pipe");
   } else if (!named.empty()) {
     const OutputFile can_be_written("--journal", named);
-    journal_.emplace(named);
+    journal_.emplace(named, wanted);
   } else if (const std::optional<std::string> cache = user_cache_folder()) {
-    journal_.emplace(fmt::format("{}/journals/{}", *cache, fingerprint_));
+    journal_.emplace(fmt::format("{}/journals/{}", *cache, fingerprint_), wanted);
   }
 }
 
@@ -153,7 +158,7 @@ std::vector<std::size_t> StudyRunner::take_from_journal() {
   for (std::size_t index = 0; index < runs_.size(); ++index) {
     const Run& run = runs_[index];
     std::optional<Result> result;
-    if (journal_ && !run.keeps_answer) result = journal_->find(run.fingerprint);
+    if (journal_) result = journal_->take(run.fingerprint);
     if (result) {
       take(run, std::move(*result));
     } else {
@@ -203,7 +208,7 @@ void StudyRunner::run_all(const Show& keep) {
     const WallClock::time_point start = WallClock::now();
     if (!keep || !has_news || (ended > kMostKeptAtOnce && start < next_keeping)) return;
     has_news = false;
-    study_.compare_with_baselines(arguments_.program.empty());
+    compare_rows();
     keep(study_, *files_);
     next_keeping = start + (20 * (WallClock::now() - start));  // At most 5% of a processor.
   };
@@ -264,6 +269,11 @@ void StudyRunner::take(const Run& run, Result result) {
   for (const std::size_t index : run.rows) study_.rows[index].take(shared);
 }
 
+void StudyRunner::compare_rows() {
+  study_.compare_with_baselines(arguments_.program.empty());
+  study_.compare_with_first_point();
+}
+
 void StudyRunner::add_warnings(const std::vector<std::string>& warnings) {
   for (const std::string& text : warnings) {
     if (std::ranges::count(study_.warnings, text) == 0) warn(study_.warnings.emplace_back(text));
@@ -290,7 +300,7 @@ void StudyRunner::find_costs() {
 void StudyRunner::run(const Show& show, const Show& keep) {
   if (arguments_.area && files_) find_costs();
   const auto show_rows = [&] {
-    study_.compare_with_baselines(arguments_.program.empty());
+    compare_rows();
     show(study_, *files_);
     std::fflush(stdout);
   };

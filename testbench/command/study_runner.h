@@ -48,6 +48,7 @@ class StudyRunner {
   [[nodiscard]] std::string run_in_worker(const Run& run);
   void take(const Run& run, const Ending& ending);
   void take(const Run& run, Result result);
+  void compare_rows();
   void add_warnings(const std::vector<std::string>& warnings);
   void find_costs();
   void finish();

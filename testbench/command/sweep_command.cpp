@@ -15,6 +15,7 @@ std::vector<std::string> first_columns(const std::vector<Axis>& axes) {
     if (axis.key != kSeedKey) columns.push_back("system." + axis.key);
   }
   columns.insert(columns.end(), {"seed", "cycles", "speedup", "verified", "error", "limit.binds"});
+  if (!axes.empty()) columns.emplace_back("speedup_over_first");
   return columns;
 }
 
@@ -28,7 +29,8 @@ class SweepCsv {
     shown_.resize(study.rows.size());
     for (std::size_t index = 0; index < shown_.size(); ++index) {
       const Row& row = study.rows[index];
-      const Progress now{row.result != nullptr, row.speedup.has_value(), !row.error.empty()};
+      const Progress now{row.result != nullptr, row.speedup.has_value(),
+                         row.speedup_over_first.has_value(), !row.error.empty()};
       if (now == shown_[index]) continue;
       shown_[index] = now;
       Record record = study.to_record(row);
@@ -40,8 +42,8 @@ class SweepCsv {
   }
 
  private:
-  /// Whether a row has its result, its speed-up and an error.
-  using Progress = std::tuple<bool, bool, bool>;
+  /// Whether a row has its result, each of its speed-ups, and an error.
+  using Progress = std::tuple<bool, bool, bool, bool>;
 
   const Arguments& arguments_;
   CsvTable table_;

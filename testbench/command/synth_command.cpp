@@ -38,11 +38,7 @@ std::vector<Design> plan(const Arguments& arguments) {
     for (const std::string& craft : crafts) {
       designs.push_back(
           {point, {builder.build(), parse_craft(craft), arguments.target, arguments.liberty}});
-      try {
-        load_synth().check(designs.back().job);
-      } catch (const InputError& error) {
-        throw InputError(builder.locate(error.what()));
-      }
+      locating(builder, [&] { load_synth().check(designs.back().job); });
     }
   }
   for (const std::string& craft : crafts) {

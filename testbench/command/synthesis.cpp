@@ -3,16 +3,16 @@
 #include <algorithm>
 #include <atomic>
 #include <future>
-#include <thread>
 
 #include "installation.h"
+#include "isolation.h"
 
 namespace weft::testbench {
 
 std::vector<Synthesis> synthesize(const std::vector<SynthJob>& jobs, unsigned at_a_time) {
   constexpr unsigned kMostByDefault = 4;  // Each may take a gigabyte.
   if (at_a_time == 0) {
-    at_a_time = std::clamp(std::thread::hardware_concurrency(), 1U, kMostByDefault);
+    at_a_time = std::min(usable_processors(1), kMostByDefault);
   }
   const SynthModule& module = load_synth();
   std::vector<Synthesis> found(jobs.size());

@@ -181,7 +181,8 @@ std::string read_model(std::string_view bytes) {
 }
 
 std::string read_journal(std::string_view bytes) {
-  const std::optional<testbench::Result> result = testbench::Journal(file_with(bytes)).find("a");
+  const std::optional<testbench::Result> result =
+      testbench::Journal(file_with(bytes), {"a"}).take("a");
   if (!result) throw InputError("the journal has no such run");
   std::string line = testbench::encode(*result);
   const std::optional<testbench::Result> again = testbench::decode(line);

@@ -49,6 +49,24 @@ class RegressSlice(WeftTest):
         self.check("--on systemc")
 
 
+class RegressStripped(WeftTest):
+    def test_a_switch_with_only_its_crafts_logic_matches_the_model(self):
+        for craft in ("none", "all", "best"):
+            with self.subTest(craft):
+                self.assertEqual(
+                    self.result(f"regress --test stripped --craft {craft}")["passed"], 1
+                )
+
+    def test_it_alone_sees_a_bug_in_the_logic_without_pack(self):
+        rtl, environment = copy_of_rtl(self)
+        framer = rtl / "trunk/weft_framer.sv"
+        framer.write_text(framer.read_text().replace("was_packing} = '0", "was_packing} = '1"))
+        line = "regress --test random,stripped --craft all --json report.json"
+        self.weft(line, status=1, env=environment | {"WEFT_CACHE_DIR": str(self.folder)})
+        cases = json.loads((self.folder / "report.json").read_text())["cases"]
+        self.assertEqual([case["test"] for case in cases if not case["passed"]], ["stripped"])
+
+
 class RegressPlan(WeftTest):
     def test_every_test_meets_every_craft_on_every_shape(self):
         plan = self.result("regress --list --seeds 144")
@@ -142,6 +160,20 @@ class RegressFailures(WeftTest):
 
         stopped = self.failing(f"{FEW} --fail-fast", env=environment)[1]
         self.assertEqual(stopped["failed"], 1)
+
+    def test_rtl_that_cannot_be_built_is_an_error_in_the_junit_file(self):
+        rtl, environment = copy_of_rtl(self)
+        trim = rtl / "trunk/weft_trim.sv"
+        trim.write_text(trim.read_text().replace("endmodule", "no <such> thing\nendmodule"))
+        # The message names a log in the cache, and no XML file may hold this name as it is.
+        cache = os.fsdecode(b"<\x01\xff\xef\xbf\xbf\xc3\xa9>")
+        environment["WEFT_CACHE_DIR"] = str(self.folder / cache)
+        self.weft(f"{FEW} --junit junit.xml", status=3, env=environment, errors="replace")
+        junit = ElementTree.parse(self.folder / "junit.xml").getroot()
+        self.assertEqual([junit.get(key) for key in ("tests", "failures", "errors")], list("101"))
+        (error,) = junit.findall("*/testcase/error")
+        self.assertIn("Verilating the switch failed", error.get("message"))
+        self.assertIn("<?\ufffd?\u00e9>", error.text)
 
     def test_a_case_that_overruns_fails(self):
         report = self.failing("regress --on systemc --test soak --packets 10000000000 --timeout 1")[

@@ -75,9 +75,24 @@ class SweepRows(WeftTest):
         for baseline, row in zip(rows[::2], rows[1::2], strict=True):
             self.assertEqual(row["speedup"], baseline["cycles"] / row["cycles"])
         alone = self.result(f"run gups {TINY} --craft sequence --seed 7 --set gpus_per_cluster=1")
-        for key in rows[1].keys() - {"speedup", "system"}:
+        for key in rows[1].keys() - {"speedup", "speedup_over_first", "system"}:
             self.assertEqual(rows[1][key], alone[key], key)
         self.assertEqual(table[1]["gpu.l1.misses"], str(alone["gpu"]["l1"]["misses"]))
+
+    def test_a_row_is_set_against_the_first_point_of_its_seed(self):
+        vary = "--vary clock=1GHz,2GHz --vary seed=1,2 --vary flit_bytes=16,8"
+        self.weft(f"sweep uniform read-lines {TINY} {vary} --jobs 3 --output o --json r {FEW}")
+        table = rows_of((self.folder / "o").read_text())
+        rows = json.loads((self.folder / "r").read_text())["rows"]
+        first_us = {}
+        for line, row in zip(table, rows, strict=True):
+            first = first_us.setdefault(
+                (row["workload"], row["craft"], row["seed"]), row["time_us"]
+            )
+            self.assertAlmostEqual(row["speedup_over_first"], first / row["time_us"])
+            self.assertEqual(float(line["speedup_over_first"]), row["speedup_over_first"])
+        self.assertEqual((len(rows), len(first_us)), (32, 8))
+        self.assertNotIn("speedup_over_first", self.weft(f"sweep uniform {TINY} {FEW}").stdout)
 
     def test_jobs_do_not_change_the_rows(self):
         serial = self.weft(f"{GRID} --jobs 1 {FEW}").stdout
@@ -252,6 +267,16 @@ class Resuming(WeftTest):
         self.assertEqual(runs_made(self.weft(f"{compare} --seed 2 {FEW}")), 2)
         journal.write_text("weft-journal 2\n")
         self.assert_refused(compare, "a journal of another format")
+
+    def test_a_journal_past_its_limits_is_refused(self):
+        journal = self.folder / "j"
+        line = f"sweep uniform {TINY} --journal j {FEW}"
+        journal.write_text(f"weft-journal 1\n\n{'x' * 2**20}\n")
+        self.assertEqual([runs_made(self.weft(line)) for _ in range(2)], [2, 0])
+        os.truncate(journal, 8 * 2**30)
+        self.assert_refused(line, "j has over 1 MiB in line 6; name another")
+        os.truncate(journal, 8 * 2**30 + 1)
+        self.assert_refused(line, "j is over the limit of 8 GiB; name another")
 
     def test_no_row_comes_from_another_input_or_build(self):
         line = "compare spmv --on systemc --craft none --input a.mtx --journal j"
