@@ -16,7 +16,7 @@ std::vector<Case> plan(const RegressJob& job);
 /// The machine of a shape that plan() has named.
 System system_of(const RegressJob& job, const std::string& shape);
 
-/// 0 to 15, a bit for each mechanism.
+/// 0 to 127, a bit for each mechanism.
 unsigned number_of(Craft craft);
 
 }  // namespace weft::testbench

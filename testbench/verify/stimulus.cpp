@@ -113,7 +113,6 @@ void Stimulus::deliver(const Packet& packet) {
   if (std::exchange(transaction.stage, Stage::kInService) != Stage::kAsked) {
     fail(now(), "request delivered twice", "the {}", describe(packet));
   }
-  request_latency_ = clock_.now() - transaction.sent;
   // The fabric ticks first, so what is due now is still answered in this cycle.
   const unsigned delay = dice_.below(phase_.mixes[packet.destination()].service_cycles + 1);
   due_[(clock_.now() + delay) % due_.size()].push_back(packet.words[0]);

@@ -60,8 +60,7 @@ class Stimulus final : private sim::Clocked, private sim::Endpoint {
   [[nodiscard]] bool busy() const { return requests_left_ != 0 || unanswered_ != 0; }
   [[nodiscard]] std::uint64_t failed_requests() const { return failed_; }
 
-  /// From sending to delivery, of the request and of the response that arrived last.
-  [[nodiscard]] sim::Cycle request_latency() const { return request_latency_; }
+  /// From sending to delivery, of the response that arrived last.
   [[nodiscard]] sim::Cycle response_latency() const { return response_latency_; }
   [[nodiscard]] sim::Cycle last_answer_at() const { return last_answer_at_; }
 
@@ -104,7 +103,6 @@ class Stimulus final : private sim::Clocked, private sim::Endpoint {
   std::uint64_t in_service_ = 0;
   std::uint64_t unanswered_ = 0;
   std::uint64_t failed_ = 0;
-  sim::Cycle request_latency_ = 0;
   sim::Cycle response_latency_ = 0;
   sim::Cycle last_answer_at_ = 0;
 };
