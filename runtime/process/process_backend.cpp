@@ -12,6 +12,7 @@
 #include "watchdog.h"
 #include "weft/runtime/dispatch_model.h"
 #include "weft/runtime/pe.h"
+#include "weft/system/dissenter.h"
 #include "weft/system/keys.h"
 #include "weft/system/quantity.h"
 #include "weft/topology/plan.h"
@@ -41,8 +42,7 @@ void require_one_network(const Job& job, const World& world) {
       static_cast<unsigned>(system.transport), static_cast<unsigned>(system.ibgda.doorbell),
       static_cast<unsigned>(system.nic.provider), system.nic.queues_per_peer,
       system.nic.queue_depth, system.gpus_per_cluster});
-  for (std::size_t pe = 1; pe < all.size(); ++pe) {
-    if (all[pe] == all[0]) continue;
+  if (const std::size_t pe = dissenter(all)) {
     throw InputError(
         fmt::format("PE 0 and PE {} have different settings for the network; give "
                     "every PE the same WEFT_ and NVSHMEM_ variables",
@@ -63,19 +63,17 @@ void require_one_dispatch_model(const Job& job, const World& world) {
   for (char each = 0; file.get(each);) {
     digest = (digest ^ static_cast<unsigned char>(each)) * 0x100'0000'01b3;
   }
-  const std::vector<std::uint64_t> all = world.all_gather(digest);
-  const auto other = std::ranges::find_if(all, [&](std::uint64_t each) { return each != all[0]; });
-  if (other == all.end()) return;
+  const std::size_t pe = dissenter(world.all_gather(digest));
+  if (pe == 0) return;
   throw InputError(fmt::format(
       "PE 0 and PE {} have different dispatch models; let every PE read the same file, by "
       "WEFT_DISPATCH_MODEL or dispatch.model",
-      other - all.begin()));
+      pe));
 }
 
 void require_equal_heaps(const Job& job, const World& world) {
   const std::vector<std::uint64_t> sizes = world.all_gather(job.system.limits.heap_bytes);
-  for (std::size_t pe = 1; pe < sizes.size(); ++pe) {
-    if (sizes[pe] == sizes[0]) continue;
+  if (const std::size_t pe = dissenter(sizes)) {
     throw InputError(
         fmt::format("PE 0 has a heap of {} but PE {} of {}; give all the same WEFT_HEAP",
                     format_quantity(sizes[0], Dimension::kSize), pe,

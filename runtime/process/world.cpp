@@ -9,6 +9,7 @@
 #include <fstream>
 #include <map>
 
+#include "weft/system/dissenter.h"
 #include "weft/system/error.h"
 
 namespace weft::process {
@@ -58,9 +59,7 @@ std::vector<World::Bytes> gather_unequal(Bootstrap& bootstrap, std::span<const s
 
 World::World(Bootstrap& bootstrap, const Settings& settings)
     : bootstrap_(&bootstrap), rank_(bootstrap.rank()) {
-  const std::vector<std::uint32_t> versions = all_gather(kBackendVersion);
-  for (std::size_t pe = 1; pe < versions.size(); ++pe) {
-    if (versions[pe] == versions[0]) continue;
+  if (const std::size_t pe = dissenter(all_gather(kBackendVersion))) {
     throw UnavailableError(fmt::format("PE 0 and PE {} run different versions of Weft", pe));
   }
 

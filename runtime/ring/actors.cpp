@@ -7,6 +7,7 @@
 #include <exception>
 #include <mutex>
 
+#include "agreement.h"
 #include "host_port.h"
 #include "supervisor.h"
 #include "weft/system/error.h"
@@ -51,26 +52,15 @@ ActorOptions with_defaults(Pe& pe, ActorOptions options) {
 Wiring::Compiled agree_on(Pe& pe, const Graph& graph, const ActorOptions& options,
                           std::optional<Wiring>& wiring) {
   Wiring::Compiled tables;
-  std::string why;
-  try {
+  const auto check = [&] {
     tables = wiring.emplace(graph, with_defaults(pe, options), pe.size(), pe.topology())
                  .compile(graph.tables, pe.rank());
-    why = Supervisor::why_not_resident(pe, *wiring);
-  } catch (const InputError& error) {
-    why = error.what();
-  }
-  if (!why.empty()) why += '\0';
-  const std::vector<char> reasons = pe.all_gather(std::vector(why.begin(), why.end()));
-  if (!reasons.empty()) throw InputError(reasons.data());
-
-  const std::vector<std::uint32_t> prints = pe.all_gather(std::vector{wiring->fingerprint()});
-  if (const auto odd = std::ranges::adjacent_find(prints, std::not_equal_to());
-      odd != prints.end()) {
-    throw InputError(
-        fmt::format("PE 0 and PE {} have different graphs or options; every PE must "
-                    "describe all of the job's actors",
-                    odd - prints.begin() + 1));
-  }
+    const std::string why = Supervisor::why_not_resident(pe, *wiring);
+    if (!why.empty()) throw InputError(why);
+    return fmt::format("depth {}, layout {:08x}", options.depth, wiring->fingerprint());
+  };
+  detail::agree(pe, check, "have different graphs or options",
+                "every PE must describe all of the job's actors");
   return tables;
 }
 

@@ -24,8 +24,7 @@ std::string detail::why_not_resident(std::span<const Resident> kernels, unsigned
   if (blocks + spare <= largest.most_blocks) return {};
   return fmt::format(
       "the kernels of PE {} cannot all be resident: they have {} blocks{}, but only {} fit that "
-      "are "
-      "as large as those of {}; use fewer blocks, or fewer threads, registers or shared memory",
+      "are as large as those of {}; use fewer blocks, or fewer threads, registers or shared memory",
       pe, blocks, spare == 0 ? "" : fmt::format(" and need room for {} more", spare),
       largest.most_blocks, largest.name);
 }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "agreement.h"
 #include "residency.h"
 #include "weft/system/error.h"
 #include "wiring.h"
@@ -33,6 +34,20 @@ PoolOptions checked(Pe& pe, PoolOptions options) {
   return options;
 }
 
+/// Collective: checked(), on every PE.
+PoolOptions agreed(Pe& pe, PoolOptions options) {
+  const auto check = [&] {
+    options = checked(pe, options);
+    return fmt::format("workers {}, threads {}, capacity {}, steal_batch {}, {}", options.workers,
+                       options.threads, options.capacity, options.steal_batch,
+                       options.order == TaskOrder::kPriority
+                           ? fmt::format("by priority with ageing_ns {}", options.ageing_ns)
+                           : "newest first");
+  };
+  detail::agree(pe, check, "give their pool different options", "give every PE the same");
+  return options;
+}
+
 }  // namespace
 
 struct [[gnu::visibility("hidden")]] TaskPool::State {
@@ -49,18 +64,11 @@ struct [[gnu::visibility("hidden")]] TaskPool::State {
 };
 
 TaskPool::TaskPool(Pe& pe, const PoolOptions& options)
-    : state_(std::make_unique<State>(pe, checked(pe, options))) {
+    : state_(std::make_unique<State>(pe, agreed(pe, options))) {
   State& self = *state_;
   const auto [workers, threads, capacity, steal_batch, order, ageing_ns] = self.options;
   const bool by_priority = order == TaskOrder::kPriority;
   const std::uint32_t tasks_per_worker = by_priority ? 2 * capacity + threads : capacity;
-  const std::vector<unsigned> shape{workers, capacity, tasks_per_worker};
-  const std::vector<unsigned> shapes = pe.all_gather(shape);
-  for (std::size_t i = 0; i < shapes.size(); ++i) {
-    if (shapes[i] == shapes[i % shape.size()]) continue;
-    throw InputError(
-        fmt::format("PE 0 and PE {} give their pool different options", i / shape.size()));
-  }
   // The first record has only the count of idle workers.
   const std::uint64_t record_bytes = (std::uint64_t{workers} + 1) * sizeof(WorkerRecord);
   self.memory = pe.allocate<std::byte>(record_bytes + sizeof(Task) * workers * tasks_per_worker);

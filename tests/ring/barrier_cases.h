@@ -144,7 +144,9 @@ inline void barriers_that_could_hang_are_refused(Pe& pe) {
   expect_refusal(pe, "1 to 65535 parties, not 65536",
                  [&] { (void)ring::make_barrier<Reach::kGpu>(pe, 65'536); });
   if (pe.size() > 1) {
-    expect_refusal(pe, "a barrier 1 parties and another 2",
+    expect_refusal(pe, "parties, not 0",
+                   [&] { (void)ring::make_barrier<Reach::kGpu>(pe, pe.rank() == 1 ? 0 : 1); });
+    expect_refusal(pe, "PE 1 ask for different barriers: (parties 1) and (parties 2)",
                    [&] { (void)ring::make_barrier<Reach::kJob>(pe, pe.rank() == 0 ? 1 : 2); });
   }
   const auto barrier = ring::make_barrier<Reach::kGpu>(pe, 2);

@@ -224,6 +224,13 @@ struct Porter {
 inline void tasks_carry_a_mebibyte_and_no_more(Pe& pe) {
   const Porter porter{pe.allocate<Word>(Porter::kMostWords + 1), pe.allocate<Word>(1),
                       scaled_ns(pe, 2000)};
+  if (pe.size() > 1) {
+    const bool is_odd = pe.rank() == 1;
+    expect_refusal(pe, "capacity is 17, but must be a power of two",
+                   [&] { const ring::TaskPool odd(pe, {.capacity = is_odd ? 17U : 16U}); });
+    expect_refusal(pe, "PE 0 and PE 1 give their pool different options",
+                   [&] { const ring::TaskPool odd(pe, {.steal_batch = is_odd ? 2U : 4U}); });
+  }
   ring::TaskPool pool(pe, {.workers = 1, .threads = 1, .capacity = 16});
   expect_refusal(pe, "1048584 bytes of data, but 1048576 is the most",
                  [&] { pool.submit(0, 0, {porter.data, Porter::kMostWords + 1}); });

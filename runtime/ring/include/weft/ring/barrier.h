@@ -1,8 +1,6 @@
 #pragma once
 // Makes the barriers that kernels wait in, and starts kernels that wait for each other.
-#include <algorithm>
 #include <functional>
-#include <string>
 #include <vector>
 
 #include "weft/device/ring/barrier.h"
@@ -11,21 +9,16 @@
 
 namespace weft::ring {
 
+namespace detail {
+[[gnu::visibility("default")]] void check_parties(Pe& pe, Reach where, unsigned parties);
+}  // namespace detail
+
 /// Collective. For kGpu each PE gets a barrier of its own; for kJob, `parties` counts all PEs'.
+/// If any PE's count cannot be used, all throw InputError.
 template <Reach Where>
   requires(Where != Reach::kBlock)
 [[nodiscard]] Barrier<Where> make_barrier(Pe& pe, unsigned parties) {
-  if (parties == 0 || parties > kMostParties) {
-    throw InputError("a barrier takes 1 to " + std::to_string(kMostParties) + " parties, not " +
-                     std::to_string(parties));
-  }
-  if constexpr (Where == Reach::kJob) {
-    const std::vector<unsigned> all = pe.all_gather(std::vector{parties});
-    if (const auto [least, most] = std::ranges::minmax(all); least != most) {
-      throw InputError("one PE gives a barrier " + std::to_string(least) + " parties and another " +
-                       std::to_string(most) + "; each must count those of the whole job");
-    }
-  }
+  detail::check_parties(pe, Where, parties);
   return {pe.allocate<std::uint64_t>(1).address(), parties};
 }
 
