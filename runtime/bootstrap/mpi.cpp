@@ -2,7 +2,6 @@
 #include <fmt/core.h>
 #include <mpi.h>
 
-#include <array>
 #include <chrono>
 #include <cstring>
 #include <stdexcept>
@@ -10,18 +9,13 @@
 #include <vector>
 
 #include "adapter.h"
+#include "weft/bootstrap/mpi_check.h"
 #include "weft/bootstrap/mpi_lifetime.h"
 
 namespace weft::bootstrap {
 namespace {
 
-void check(int code, const char* call) {
-  if (code == MPI_SUCCESS) return;
-  std::array<char, MPI_MAX_ERROR_STRING> text{};
-  int length = 0;
-  MPI_Error_string(code, text.data(), &length);
-  throw std::runtime_error(fmt::format("{} failed: {}", call, text.data()));
-}
+void check(int code, const char* call) { check_mpi<std::runtime_error>(code, call); }
 
 class MpiSession {
  public:

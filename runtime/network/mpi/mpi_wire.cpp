@@ -12,6 +12,7 @@
 #include <thread>
 #include <utility>
 
+#include "weft/bootstrap/mpi_check.h"
 #include "weft/bootstrap/mpi_lifetime.h"
 #include "weft/nic/modules.h"
 #include "weft/system/error.h"
@@ -19,6 +20,7 @@
 namespace weft::mpi {
 namespace {
 
+using bootstrap::check_mpi;
 using Clock = std::chrono::steady_clock;
 
 constexpr std::size_t kSegmentBytes = std::size_t{64} << 10U;
@@ -27,15 +29,6 @@ constexpr std::size_t kReceives = 16;
 constexpr int kTags = 32768;  // The fewest that an MPI may have.
 constexpr std::chrono::seconds kJoinPatience{60};
 constexpr std::chrono::milliseconds kClosePatience{250};
-
-template <typename Failure>
-void check(int code, const char* call) {
-  if (code == MPI_SUCCESS) return;
-  std::array<char, MPI_MAX_ERROR_STRING> text{};
-  int length = 0;
-  MPI_Error_string(code, text.data(), &length);
-  throw Failure(fmt::format("{} failed: {}", call, text.data()));
-}
 
 /// What the wires of a process share, as they share its MPI.
 struct Process {
@@ -67,9 +60,10 @@ void watch_for_end() {
     return MPI_SUCCESS;
   };
   int key = 0;
-  check<UnavailableError>(MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, note_end, &key, nullptr),
-                          "MPI_Comm_create_keyval");
-  check<UnavailableError>(MPI_Comm_set_attr(MPI_COMM_SELF, key, nullptr), "MPI_Comm_set_attr");
+  check_mpi<UnavailableError>(
+      MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, note_end, &key, nullptr),
+      "MPI_Comm_create_keyval");
+  check_mpi<UnavailableError>(MPI_Comm_set_attr(MPI_COMM_SELF, key, nullptr), "MPI_Comm_set_attr");
 }
 
 void require_mpi() {
@@ -78,10 +72,10 @@ void require_mpi() {
   MPI_Initialized(&started);
   MPI_Finalized(&ended);
   if (ended != 0) throw UnavailableError("MPI has been finalized, and cannot start again");
-  if (started == 0) check<UnavailableError>(bootstrap::MpiLifetime::start(), "MPI_Init_thread");
+  if (started == 0) check_mpi<UnavailableError>(bootstrap::MpiLifetime::start(), "MPI_Init_thread");
 
   int level = 0;
-  check<UnavailableError>(MPI_Query_thread(&level), "MPI_Query_thread");
+  check_mpi<UnavailableError>(MPI_Query_thread(&level), "MPI_Query_thread");
   if (level < MPI_THREAD_MULTIPLE) {
     throw UnavailableError(fmt::format(
         "the proxy calls MPI from a thread of its own, but MPI runs at {}; ask MPI_Init_thread for "
@@ -98,14 +92,14 @@ MPI_Comm create_communicator(const std::vector<int>& world_ranks) {
   MPI_Group world = MPI_GROUP_NULL;
   MPI_Group members = MPI_GROUP_NULL;
   MPI_Comm communicator = MPI_COMM_NULL;
-  check<UnavailableError>(MPI_Comm_group(MPI_COMM_WORLD, &world), "MPI_Comm_group");
-  check<UnavailableError>(
+  check_mpi<UnavailableError>(MPI_Comm_group(MPI_COMM_WORLD, &world), "MPI_Comm_group");
+  check_mpi<UnavailableError>(
       MPI_Group_incl(world, static_cast<int>(world_ranks.size()), world_ranks.data(), &members),
       "MPI_Group_incl");
   const int code = MPI_Comm_create_group(MPI_COMM_WORLD, members, kCreationTag, &communicator);
   MPI_Group_free(&members);
   MPI_Group_free(&world);
-  check<UnavailableError>(code, "MPI_Comm_create_group");
+  check_mpi<UnavailableError>(code, "MPI_Comm_create_group");
   MPI_Comm_set_errhandler(communicator, MPI_ERRORS_RETURN);
   return communicator;
 }
@@ -193,16 +187,16 @@ class MpiWire final : public nic::Wire {
     const std::scoped_lock lock(process_.mutex);
     for (std::size_t slot = 0; slot < kReceives; ++slot) {
       inboxes_[slot].resize(kMessageBytes);
-      check<UnavailableError>(listen(slot), "MPI_Irecv");
+      check_mpi<UnavailableError>(listen(slot), "MPI_Irecv");
     }
   }
 
   void send(int pe, nic::Bytes message) override {
     const std::unique_lock lock = lock_running_mpi();
     MPI_Request request = MPI_REQUEST_NULL;
-    check<RunError>(MPI_Isend(message.data(), static_cast<int>(message.size()), MPI_BYTE, pe,
-                              tags_.at(pe), communicator_, &request),
-                    "MPI_Isend");
+    check_mpi<RunError>(MPI_Isend(message.data(), static_cast<int>(message.size()), MPI_BYTE, pe,
+                                  tags_.at(pe), communicator_, &request),
+                        "MPI_Isend");
     sends_.push_back(request);
     outboxes_.push_back(std::move(message));
   }
@@ -213,7 +207,7 @@ class MpiWire final : public nic::Wire {
     const std::size_t slot = received_ % kReceives;
     int arrived = 0;
     MPI_Status status{};
-    check<RunError>(MPI_Test(&receives_[slot], &arrived, &status), "MPI_Test");
+    check_mpi<RunError>(MPI_Test(&receives_[slot], &arrived, &status), "MPI_Test");
     // That call moved the sends along, too. To look at them all is dear, so it waits for a lull.
     if (arrived == 0 || slot == 0) release_sent();
     if (arrived == 0) return false;
@@ -221,7 +215,7 @@ class MpiWire final : public nic::Wire {
     int bytes = 0;
     MPI_Get_count(&status, MPI_BYTE, &bytes);
     message.assign(inboxes_[slot].begin(), inboxes_[slot].begin() + bytes);
-    check<RunError>(listen(slot), "MPI_Irecv");
+    check_mpi<RunError>(listen(slot), "MPI_Irecv");
     ++received_;
     return true;
   }
@@ -244,9 +238,9 @@ class MpiWire final : public nic::Wire {
     if (sends_.empty()) return;
     int count = 0;
     finished_.resize(sends_.size());
-    check<RunError>(MPI_Testsome(static_cast<int>(sends_.size()), sends_.data(), &count,
-                                 finished_.data(), MPI_STATUSES_IGNORE),
-                    "MPI_Testsome");
+    check_mpi<RunError>(MPI_Testsome(static_cast<int>(sends_.size()), sends_.data(), &count,
+                                     finished_.data(), MPI_STATUSES_IGNORE),
+                        "MPI_Testsome");
     for (std::size_t index = sends_.size(); count > 0 && index-- > 0;) {
       if (sends_[index] != MPI_REQUEST_NULL) continue;
       std::swap(sends_[index], sends_.back());

@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "weft/device/network/mlx5.h"
+#include "weft/nic/doorbell.h"
 
 namespace weft::verbs {
 namespace {
@@ -18,17 +19,6 @@ using Clock = std::chrono::steady_clock;
 constexpr std::size_t kSource = 0;
 constexpr std::size_t kTarget = 1;
 constexpr std::size_t kResult = 2;
-
-/// Orders stores for a device, and pushes out any that wait in a write-combining buffer.
-void fence_for_device() {
-#if defined(__x86_64__)
-  asm volatile("sfence" ::: "memory");
-#elif defined(__aarch64__)
-  asm volatile("dsb st" ::: "memory");
-#else
-  std::atomic_thread_fence(std::memory_order_seq_cst);
-#endif
-}
 
 class Prober {
  public:
@@ -87,13 +77,8 @@ class Prober {
     std::memcpy(queue_.blocks + blocks_ * mlx5::kBlockBytes, units.data(),
                 count * mlx5::kUnitBytes);
     blocks_ += mlx5::blocks_for(count);
-    fence_for_device();
-    std::atomic_ref(*queue_.record)
-        .store(mlx5::doorbell_record(blocks_), std::memory_order_release);
-    fence_for_device();
-    std::atomic_ref(*queue_.doorbell)
-        .store(mlx5::doorbell(blocks_, queue_.number), std::memory_order_relaxed);
-    fence_for_device();
+    nic::push_out_stores();
+    nic::ring_doorbell(queue_, blocks_);
     return await_completion();
   }
 

@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "weft/device/network/mlx5.h"
+#include "weft/nic/doorbell.h"
 #include "weft/nic/pages.h"
 #include "weft/nic/provider.h"
 
@@ -27,13 +27,7 @@ class Ringer {
     for (std::size_t index = 0; index < queues_.size(); ++index) {
       const std::uint64_t end = std::atomic_ref(*mailbox(index)).load(std::memory_order_acquire);
       if (end == rung_[index]) continue;
-      const QueueMemory& queue = queues_[index];
-      std::atomic_ref(*queue.record)
-          .store(device::mlx5::doorbell_record(end), std::memory_order_release);
-      push_out_stores();
-      std::atomic_ref(*queue.doorbell)
-          .store(device::mlx5::doorbell(end, queue.number), std::memory_order_release);
-      push_out_stores();
+      ring_doorbell(queues_[index], end);
       rung_[index] = end;
       rang = true;
     }
@@ -42,17 +36,6 @@ class Ringer {
 
  private:
   static constexpr std::size_t kSpacing = 64;
-
-  /// A doorbell's page may combine writes, which C++'s own fences do not order.
-  static void push_out_stores() {
-#if defined(__x86_64__)
-    asm volatile("sfence" ::: "memory");
-#elif defined(__aarch64__)
-    asm volatile("dsb st" ::: "memory");
-#else
-    __sync_synchronize();
-#endif
-  }
 
   std::span<const QueueMemory> queues_;
   Pages mailboxes_;
