@@ -1,15 +1,21 @@
 #pragma once
-// toml++, kept from two faults of version 3.3 that a typing slip can reach.
+// toml++, kept from two faults of versions 3.3 and 3.4 that a typing slip can reach. The later
+// one's headers end in .hpp.
 
-// It asserts that a table's name starts well, and only then checks that and reports the error.
+// An assertion would end the process over a user's file.
 #define TOML_ASSERT(condition) static_assert(true)
-
-// Its test for white space takes letters such as µ and é to be impossible. The answer is no.
 #if __has_include(<toml++/impl/preprocessor.hpp>)
 #include <toml++/impl/preprocessor.hpp>
 #else
 #include <toml++/impl/preprocessor.h>
 #endif
+
+// It asserts that a table's name starts well, or with NDEBUG lets the compiler assume so, and only
+// then checks that and reports the error.
+#undef TOML_ASSERT_ASSUME
+#define TOML_ASSERT_ASSUME(condition) static_assert(true)
+
+// Its test for white space takes letters such as µ and é to be impossible. The answer is no.
 #pragma push_macro("TOML_UNREACHABLE")
 #undef TOML_UNREACHABLE
 #define TOML_UNREACHABLE return false
