@@ -1,43 +1,14 @@
 #pragma once
 // Makes the API's few thousand names. Each is a template, so one that is not used costs almost no
 // compile time, and forwards to a pair of classes: Kernel<Family> and Host<Family>.
-//
-// Three kinds of translation unit get here. nvcc compiles each function once for either side. The
-// model's runs both sides as host code, and looks at run time. The host compiler's share of a GPU
-// program has no kernels.
 #include <cstddef>
 #include <cstdint>
 
 #include "weft/nvshmem/host.h"
 
-#if defined(__CUDACC__) || defined(WEFT_MODEL)
-#include "weft/device/kernel.h"
-#define WEFT_NVSHMEM_KERNELS
-#define WEFT_NVSHMEM_IF_KERNELS(...) __VA_ARGS__
-#else
-#define WEFT_NVSHMEM_IF_KERNELS(...)
-#endif
-
-#ifdef WEFT_MODEL
-#define WEFT_NVSHMEM_HALVES(X)
-#else
-#include <cuda_bf16.h>
-#include <cuda_fp16.h>
-#define WEFT_NVSHMEM_HALVES(X) X(half, __half) X(bfloat16, __nv_bfloat16)
-#endif
-
 // The formatter cannot lay these out, and a type cannot stand in parentheses.
 // clang-format off
 // NOLINTBEGIN(bugprone-macro-parentheses)
-
-#if defined(WEFT_MODEL)
-#define WEFT_NVSHMEM_EITHER(in_kernel, on_host) \
-  (::weft::device::layer::current != nullptr ? in_kernel : on_host)
-#elif defined(__CUDA_ARCH__)
-#define WEFT_NVSHMEM_EITHER(in_kernel, on_host) in_kernel
-#else
-#define WEFT_NVSHMEM_EITHER(in_kernel, on_host) on_host
-#endif
 
 // Each calls X(TYPENAME, TYPE) for its types.
 #define WEFT_NVSHMEM_ATOMIC_INTEGERS(X)                                                            \

@@ -1,41 +1,14 @@
 #pragma once
 // What the face's host calls share: the Pe, streams, and what becomes of an error.
-#include <cuda_runtime.h>
-
-#include <cstdio>
-#include <exception>
 #include <string>
 
 #include "weft/collectives/teams.h"
 #include "weft/nvshmem/constants.h"
-#include "weft/runtime/init.h"
-#include "weft/system/error.h"
-#ifdef WEFT_MODEL
-#include "weft/model/bridge.h"
-#endif
+#include "weft/nvshmem/target.h"
 
 namespace weft::nvshmem {
 
-inline void report(const Error& error) { std::fprintf(stderr, "weft: %s\n", error.what()); }
-
-/// For a call that cannot return an error: one ends the job.
-template <class Call>
-auto or_exit(Call call) {
-#ifdef WEFT_MODEL
-  return model::or_leave(call);
-#else
-  ExitStatus status{};
-  try {
-    return call();
-  } catch (const Error& error) {
-    report(error);
-    status = error.status();
-  }
-  exit_job(static_cast<int>(status));
-#endif
-}
-
-/// For a call that can. A RunError still ends the job, which cannot go on after one.
+/// For a call that can return an error. A RunError still ends the job, as in or_exit().
 template <class Call>
 int status_of(Call call, int refused = NVSHMEMX_ERROR_INVALID_VALUE) {
   return or_exit([&]() -> int {
@@ -65,15 +38,6 @@ inline collectives::Teams& team_communicators() { return collectives::Teams::of(
 template <class T>
 Symmetric<T> on_host(const volatile void* pointer) {
   return this_pe().symmetric(static_cast<const T*>(const_cast<const void*>(pointer)));
-}
-
-/// Call it just before queueing.
-inline Stream native_stream(cudaStream_t stream) {
-#ifdef WEFT_MODEL
-  return model::stream_for(stream);
-#else
-  return {stream == nullptr ? cudaStreamLegacy : stream};
-#endif
 }
 
 /// Where a host call's work goes: to the program's stream, or by default to the PE's own.

@@ -3,29 +3,13 @@
 #include <cstddef>
 
 #include "weft/nvshmem/host.h"
-#ifndef WEFT_MODEL
-#include <cuda.h>
-#endif
+
+struct CUmod_st;  // What a CUmodule points to.
 
 namespace weft::nvshmem {
 
-/// The kernel's CUfunction, which the model does without.
-inline void* function_of([[maybe_unused]] const void* kernel) {
-#ifdef WEFT_MODEL
-  return nullptr;
-#else
-  this_pe().start();
-  cudaFunction_t function = nullptr;
-  if (const cudaError_t result = cudaGetFuncBySymbol(&function, kernel); result != cudaSuccess) {
-    cudaGetLastError();
-    throw InputError(std::string("CUDA cannot load the kernel: ") + cudaGetErrorString(result));
-  }
-  return function;
-#endif
-}
-
 inline unsigned largest_grid(const void* kernel, dim3 block, std::size_t shared_bytes) {
-  return this_pe().largest_collective_grid(function_of(kernel),
+  return this_pe().largest_collective_grid(function_of(this_pe(), kernel),
                                            {1, {block.x, block.y, block.z}, shared_bytes});
 }
 
@@ -47,22 +31,16 @@ inline int nvshmemx_collective_launch(const void* func, dim3 grid, dim3 block, v
     if (how.grid.count() == 0) how.grid = face::largest_grid(func, block, shared_bytes);
     how.collective = true;
     how.stream = face::native_stream(stream);
-#ifdef WEFT_MODEL
-    weft::model::launch(func, how, args);
-#else
-    face::this_pe().launch_cuda(face::function_of(func), how, args);
-#endif
+    face::launch_kernel(face::this_pe(), func, how, args);
   };
   return face::status_of(launch, NVSHMEMX_ERROR_COLLECTIVE_LAUNCH_FAILED);
 }
 
-#ifndef WEFT_MODEL
 /// The module must have been built with -DWEFT_CUBIN.
-inline int nvshmemx_cumodule_init(CUmodule module) {
+inline int nvshmemx_cumodule_init(CUmod_st* module) {
   return weft::nvshmem::status_of([&] { weft::nvshmem::this_pe().add_cubin(module); });
 }
 
-inline int nvshmemx_cumodule_finalize(CUmodule module) {
+inline int nvshmemx_cumodule_finalize(CUmod_st* module) {
   return weft::nvshmem::status_of([&] { weft::nvshmem::this_pe().remove_cubin(module); });
 }
-#endif

@@ -20,23 +20,9 @@ struct LocalBuffer {
 };
 inline std::vector<LocalBuffer> local_buffers;
 
-#ifdef WEFT_MODEL  // Its kernels reach all of the program's memory.
-inline bool pin_if_pageable(void* /*buffer*/, std::size_t /*bytes*/) { return false; }
-inline void unpin(const LocalBuffer& /*buffer*/) {}
-#else
-inline bool pin_if_pageable(void* buffer, std::size_t bytes) {
-  cudaPointerAttributes attributes{};
-  cudaError_t result = cudaPointerGetAttributes(&attributes, buffer);
-  if (result == cudaSuccess && attributes.type != cudaMemoryTypeUnregistered) return false;
-  if (result == cudaSuccess) result = cudaHostRegister(buffer, bytes, cudaHostRegisterDefault);
-  if (result == cudaSuccess) return true;
-  cudaGetLastError();
-  throw InputError(std::string("cannot register a buffer: ") + cudaGetErrorString(result));
+inline void release(const LocalBuffer& buffer) {
+  if (buffer.pinned) unpin(reinterpret_cast<void*>(buffer.begin));
 }
-inline void unpin(const LocalBuffer& buffer) {
-  if (buffer.pinned) cudaHostUnregister(reinterpret_cast<void*>(buffer.begin));
-}
-#endif
 
 }  // namespace weft::nvshmem
 
@@ -99,7 +85,7 @@ inline int nvshmemx_buffer_unregister(void* addr) {
   auto& buffers = weft::nvshmem::local_buffers;
   for (auto buffer = buffers.begin(); buffer != buffers.end(); ++buffer) {
     if (buffer->begin != reinterpret_cast<std::uintptr_t>(addr)) continue;
-    weft::nvshmem::unpin(*buffer);
+    weft::nvshmem::release(*buffer);
     buffers.erase(buffer);
     return NVSHMEMX_SUCCESS;
   }
@@ -107,7 +93,7 @@ inline int nvshmemx_buffer_unregister(void* addr) {
 }
 
 inline void nvshmemx_buffer_unregister_all() {
-  for (const auto& buffer : weft::nvshmem::local_buffers) weft::nvshmem::unpin(buffer);
+  for (const auto& buffer : weft::nvshmem::local_buffers) weft::nvshmem::release(buffer);
   weft::nvshmem::local_buffers.clear();
 }
 

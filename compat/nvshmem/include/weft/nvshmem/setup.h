@@ -28,9 +28,7 @@ static inline int nvshmemx_init_attr(unsigned flags, nvshmemx_init_attr_t* attri
   weft::nvshmem::or_exit([&] {
     weft::InitOptions options;
     weft::UniqueId id;
-#ifndef WEFT_MODEL
-    options.on_gpu = true;
-#endif
+    options.on_gpu = weft::nvshmem::kIsForGpu;
     const bool given = attributes != nullptr;
     if (flags == NVSHMEMX_INIT_WITH_MPI_COMM && given && attributes->mpi_comm != nullptr) {
       options.mpi_comm = attributes->mpi_comm;

@@ -47,18 +47,7 @@ struct KernelTransfers {
   }
   /// An atomic store, since programs wait on what it writes. To the caller's own PE it may go
   /// outside the heap: programs run their kernels on cudaMalloc's memory to get a reference result.
-  static WEFT_DEVICE void p(T* to, T value, int pe) {
-    const Symmetric<T> word = in_kernel<T>(to);
-#ifdef WEFT_MODEL
-    if (pe == my_pe() && to != nullptr && device::Address::unpack(word.address()).pe < 0) {
-      *to = value;
-      return;
-    }
-    word.on(pe).atomic_store(0, value);
-#else
-    Global<T>(device::layer::on_pe<true>(word.address(), pe, sizeof(T))).atomic_store(0, value);
-#endif
-  }
+  static WEFT_DEVICE void p(T* to, T value, int pe) { store_anywhere(to, value, pe); }
   static WEFT_DEVICE T g(const T* from, int pe) { return in_kernel<T>(from).on(pe).load_fresh(); }
 };
 #endif

@@ -105,14 +105,10 @@ struct HostWaits {
 #ifdef WEFT_NVSHMEM_KERNELS
   /// A kernel, since the set's arrays are in device memory.
   void wait_all(WaitSet<T> set) const {
-    queue.run([&]([[maybe_unused]] Pe& self, Stream stream) {
-      const Launch how{1, 1, 0, stream};
-#ifdef WEFT_MODEL
+    queue.run([&](Pe& self, Stream stream) {
+      void (*const kernel)(WaitSet<T>) = wait_for_all<T>;
       void* arguments[] = {&set};
-      model::launch(reinterpret_cast<const void*>(wait_for_all<T>), how, arguments);
-#else
-      self.launch(wait_for_all<T>, how, set);
-#endif
+      launch_kernel(self, reinterpret_cast<const void*>(kernel), {1, 1, 0, stream}, arguments);
     });
   }
 #endif
