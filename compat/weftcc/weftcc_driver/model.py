@@ -43,7 +43,7 @@ _IGNORED = re.compile(
     re.X,
 )
 _BUILT_IN_LIBRARIES = re.compile(
-    r"cuda(rt(_static)?|devrt)?|nvidia-ml|nvToolsExt|mpi(_cxx|ch)?|weft"
+    r"cuda(rt(_static)?|devrt)?|nvidia-ml|nvToolsExt|mpi(_cxx|ch)?|weft(-collectives)?"
 )
 
 

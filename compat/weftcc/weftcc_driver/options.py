@@ -93,9 +93,6 @@ class Options:
     def has(self, *names: str) -> bool:
         return any(flag.name in names for flag in self.flags)
 
-    def values(self, name: str) -> list[str]:
-        return [flag.value for flag in self.flags if flag.name == name and flag.value is not None]
-
 
 def _take_flag(word: str, rest: list[str]) -> Flag:
     name, equals, value = word.partition("=")

@@ -23,7 +23,8 @@ class Building(ProgramTest):
             "-I 'my headers' -DBASE=41 main.cu half.c"
         )
         self.assertRegex((self.folder / "main.d").read_text(), r"(?s)^main\.o:.*value\.h")
-        self.weftcc(f"{flags} main.o half.o -o app -L/nowhere -lnvshmem_host -lcuda -lcudart -lm")
+        libraries = "-L/nowhere -lnvshmem_host -lcuda -lcudart -lweft-collectives -lweft -lm"
+        self.weftcc(f"{flags} main.o half.o -o app {libraries}")
         self.assertEqual(self.printed("./app", "--on systemc -n 1"), ["21 é"])
 
     def test_errors_keep_their_file_and_line(self):
