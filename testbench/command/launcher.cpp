@@ -9,6 +9,8 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <charconv>
+#include <climits>
 #include <csignal>
 #include <cstdlib>
 #include <cstring>
@@ -17,6 +19,7 @@
 #include <sstream>
 
 #include "installation.h"
+#include "weft/system/spelling.h"
 
 namespace weft::testbench {
 namespace {
@@ -27,6 +30,8 @@ constexpr const char* kErrorFileVariable = "WEFT_ERROR_FILE";
 
 /// More than any one host has GPUs or useful cores for.
 constexpr unsigned kMaxLocalProcesses = 256;
+/// MPI counts in an int.
+constexpr unsigned kMaxProcesses = INT_MAX;
 
 /// Open MPI's settings for a job that stays on this host. The user's own take precedence, and
 /// other MPIs ignore them, which they would not do with flags.
@@ -85,6 +90,22 @@ int wait_for(pid_t child) {
   return status;
 }
 
+/// Empty if the variable is not set.
+std::string_view text_of(const char* variable) {
+  const char* const text = std::getenv(variable);
+  return text == nullptr ? "" : trim(text);
+}
+
+unsigned number_in(std::string_view text, const char* variable, unsigned least, unsigned most) {
+  unsigned number = 0;
+  const char* const end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, number);
+  if (error == std::errc{} && stop == end && number >= least && number <= most) return number;
+  throw InputError(fmt::format(
+      "{} is {}, but must be a whole number from {} to {}; unset it unless a launcher has set it",
+      variable, in_quotes(text_of(variable)), least, most));
+}
+
 }  // namespace
 
 std::optional<Rank> launched_rank() {
@@ -94,11 +115,9 @@ std::optional<Rank> launched_rank() {
       {"PMIX_RANK", "SLURM_STEP_NUM_TASKS"},
   };
   for (const auto& [index_name, count_name] : kVariables) {
-    const char* index = std::getenv(index_name);
-    const char* count = std::getenv(count_name);
-    if (index == nullptr || count == nullptr) continue;
-    return Rank{static_cast<unsigned>(std::strtoul(index, nullptr, 10)),
-                static_cast<unsigned>(std::strtoul(count, nullptr, 10))};
+    if (text_of(index_name).empty() || text_of(count_name).empty()) continue;
+    const unsigned count = number_in(text_of(count_name), count_name, 1, kMaxProcesses);
+    return Rank{number_in(text_of(index_name), index_name, 0, count - 1), count};
   }
   return std::nullopt;
 }
@@ -106,7 +125,10 @@ std::optional<Rank> launched_rank() {
 std::optional<unsigned> launched_on_this_host() {
   for (const char* name :
        {"OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS", "SLURM_STEP_TASKS_PER_NODE"}) {
-    if (const char* count = std::getenv(name)) return std::strtoul(count, nullptr, 10);
+    const std::string_view text = text_of(name);
+    if (text.empty()) continue;
+    // Slurm lists all nodes, as in "8(x2),4", and the first stands for them.
+    return number_in(text.substr(0, text.find_first_of("(,")), name, 1, kMaxProcesses);
   }
   return std::nullopt;
 }

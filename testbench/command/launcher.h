@@ -15,7 +15,8 @@ struct Rank {
   unsigned count = 1;
 };
 
-/// Empty if no launcher started this process.
+/// Empty if no launcher started this process. This and the next throw InputError if the launcher's
+/// variables make no sense.
 std::optional<Rank> launched_rank();
 
 /// How many of the job's processes are on this host, if the launcher says.

@@ -14,12 +14,20 @@
 
 namespace {
 
+/// The error to report may be that the launcher's variables give no rank.
+unsigned rank_or_zero() {
+  try {
+    return weft::testbench::launched_rank().value_or(weft::testbench::Rank{}).index;
+  } catch (const weft::InputError&) {
+    return 0;
+  }
+}
+
 int report(const weft::Error& error) {
-  using weft::testbench::Rank;
   std::fflush(stdout);
   // The parent has the status now; a second one would only make mpirun add its own complaints.
   if (weft::testbench::send_to_parent(error)) return 0;
-  const unsigned rank = weft::testbench::launched_rank().value_or(Rank{}).index;
+  const unsigned rank = rank_or_zero();
   if (rank == 0) {
     fmt::print(stderr, "weft: {}\n", error.what());
   } else {

@@ -99,6 +99,18 @@ class Processes(WeftTest):
         done = self.weft(f"{line} -n 2", status=2, program=MPIRUN, env=ON_THIS_HOST)
         self.assertIn("the launcher started 3", done.stderr)
 
+    def test_junk_in_a_launchers_variables_is_refused(self):
+        for rank, size, cause in [
+            ("one", "2", "PMI_RANK is 'one', but must be a whole number from 0 to 1"),
+            ("2", "2", "PMI_RANK is '2'"),
+            ("-1", "2", "PMI_RANK is '-1'"),
+            ("0", "0", "PMI_SIZE is '0'"),
+            ("0", "2x", "PMI_SIZE is '2x'"),
+            ("0", "4294967297", "PMI_SIZE is '4294967297'"),
+        ]:
+            env = {**os.environ, "PMI_RANK": rank, "PMI_SIZE": size}
+            self.assert_refused("run gups --on cpu --size tiny", cause, env=env)
+
     def test_what_processes_cannot_do_is_refused_before_they_start(self):
         self.assert_refused("run uniform --on cpu", "use --on rtl")
         self.assert_refused("compare gups --on cpu", "not one of rtl, systemc")
