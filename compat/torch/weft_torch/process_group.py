@@ -13,6 +13,10 @@ from .job import Job
 from .operations import Operations
 from .queues import Operation, StreamQueue, Tensors, ThreadQueue
 
+# PyTorch 2.16 attaches its flight recorder to a group of any backend that is not in this set, and
+# that fails without a C++ backend.
+getattr(dist.distributed_c10d, "_FR_SELF_RECORDING_BACKENDS", set()).add("weft")
+
 
 def _listed(tensors: Tensors | Tensor) -> Tensors:
     return [tensors] if isinstance(tensors, Tensor) else list(tensors)
