@@ -2,6 +2,7 @@
 # An NVSHMEM program and a PyTorch job on a Slurm cluster, with a PE on each GPU. In this folder:
 #
 #   weftcc ring.cu -o ring --for gpu
+#   pip install ../compat/torch
 #   sbatch slurm.sh [PROGRAM]
 #
 # Set the next lines for your cluster, or give sbatch the same flags.
@@ -21,4 +22,4 @@ srun --mpi=pmix "${1:-./ring}"
 srun --ntasks="$SLURM_JOB_NUM_NODES" --ntasks-per-node=1 \
   torchrun --nnodes="$SLURM_JOB_NUM_NODES" --nproc-per-node="$SLURM_NTASKS_PER_NODE" \
   --rdzv-backend=c10d --rdzv-id="$SLURM_JOB_ID" --rdzv-endpoint="$(hostname)" \
-  train_transformer.py --parallel fsdp
+  train_transformer.py --parallel fsdp --batch "$((2 * SLURM_JOB_NUM_NODES * SLURM_NTASKS_PER_NODE))"

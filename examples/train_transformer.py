@@ -57,11 +57,11 @@ class Transformer(nn.Module):
         return nn.functional.cross_entropy(logits.flatten(0, 1), tokens[:, 1:].flatten())
 
 
-def batch(step: int) -> Tensor:
+def batch(step: int, rows: int) -> Tensor:
     """Random walks, on which each token has three likely successors."""
     dice = torch.Generator().manual_seed(step)
-    tokens = torch.randint(3, (BATCH, CONTEXT + 1), generator=dice)
-    tokens[:, 0] = torch.randint(VOCABULARY, (BATCH,), generator=dice)
+    tokens = torch.randint(3, (rows, CONTEXT + 1), generator=dice)
+    tokens[:, 0] = torch.randint(VOCABULARY, (rows,), generator=dice)
     for place in range(CONTEXT):
         tokens[:, place + 1] = (5 * tokens[:, place] + tokens[:, place + 1]) % VOCABULARY
     return tokens
@@ -83,11 +83,11 @@ def spread(model: Transformer, form: str, device: torch.device) -> nn.Module:
     return model
 
 
-def train(form: str, steps: int, device: torch.device) -> list[float]:
+def train(form: str, steps: int, device: torch.device, rows: int = BATCH) -> list[float]:
     """Returns the loss over each whole batch."""
     rank, size = (0, 1) if form == "none" else (dist.get_rank(), dist.get_world_size())
-    if BATCH % size != 0:
-        raise SystemExit(f"a batch of {BATCH} cannot be cut evenly among {size} ranks")
+    if rows % size != 0:
+        raise SystemExit(f"--batch is {rows}, but must be a multiple of the {size} ranks")
     torch.manual_seed(0)
     model = Transformer().to(device)
     if form != "none":
@@ -96,7 +96,7 @@ def train(form: str, steps: int, device: torch.device) -> list[float]:
     optimizer = torch.optim.SGD(model.parameters(), lr=0.1, momentum=0.9)
     losses = []
     for step in range(steps):
-        loss = model(batch(step).chunk(size)[rank].to(device))
+        loss = model(batch(step, rows).chunk(size)[rank].to(device))
         loss.backward()
         optimizer.step()
         optimizer.zero_grad()
@@ -118,13 +118,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--parallel", choices=FORMS, default="none")
     parser.add_argument("--steps", type=int, default=30)
+    parser.add_argument("--batch", type=int, default=BATCH, help="sequences, over all ranks")
     arguments = parser.parse_args()
-    if arguments.steps < 1:
-        parser.error("--steps must be at least 1")
+    if min(arguments.steps, arguments.batch) < 1:
+        parser.error("--steps and --batch must be at least 1")
     device = take_device()
     if arguments.parallel != "none":
         dist.init_process_group("weft")
-    losses = train(arguments.parallel, arguments.steps, device)
+    losses = train(arguments.parallel, arguments.steps, device, arguments.batch)
     if not dist.is_initialized() or dist.get_rank() == 0:
         for step, loss in enumerate(losses):
             print(f"step {step} loss {loss:.7f}")
