@@ -15,7 +15,7 @@ from .queues import Operation, StreamQueue, Tensors, ThreadQueue
 
 # PyTorch 2.16 attaches its flight recorder to a group of any backend that is not in this set, and
 # that fails without a C++ backend.
-getattr(dist.distributed_c10d, "_FR_SELF_RECORDING_BACKENDS", set()).add("weft")
+getattr(dist.distributed_c10d, "_FR_SELF_RECORDING_BACKENDS", set[str]()).add("weft")
 
 
 def _listed(tensors: Tensors | Tensor) -> Tensors:
