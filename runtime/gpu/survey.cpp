@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "symmetric_heap.h"
+#include "weft/system/dissenter.h"
 
 namespace weft::gpu {
 namespace {
@@ -74,13 +75,12 @@ void check_settings_agree(const process::World& world, const Settings& settings)
                                              settings.heap_step_bytes.value_or(0),
                                              settings.use_peer_access,
                                              settings.use_fabric};
-  const auto all = world.all_gather(mine);
-  const auto other = std::ranges::find_if(all, [&](const auto& each) { return each != all[0]; });
-  if (other == all.end()) return;
+  const std::size_t other = dissenter(world.all_gather(mine));
+  if (other == 0) return;
   throw InputError(
       fmt::format("PE 0 and PE {} have different settings for the heap, peer access or the fabric; "
                   "give every PE the same WEFT_ and NVSHMEM_ variables",
-                  other - all.begin()));
+                  other));
 }
 
 }  // namespace
