@@ -134,6 +134,13 @@ Shape::LaneEnd Shape::far_end(unsigned cluster, unsigned lane) const {
   return {far_cluster, (far_trunk * lanes) + (lane % lanes)};
 }
 
+std::vector<std::pair<const char*, bool>> mechanism_parameters(Craft craft) {
+  return {{"HasStitch", craft.stitch}, {"HasPool", craft.pool && craft.stitch},
+          {"HasTrim", craft.trim},     {"HasSequence", craft.sequence},
+          {"HasPack", craft.pack},     {"HasAdapt", craft.adapt},
+          {"HasUrgent", craft.urgent}};
+}
+
 firmware::Policy make_policy(const System& system, Craft craft) {
   firmware::Policy policy{.stitch = craft.stitch,
                           .pool = craft.pool,

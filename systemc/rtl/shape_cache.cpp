@@ -67,6 +67,8 @@ std::vector<std::string> verilator_command(const Design& design, const Shape& sh
   // A regression builds many shapes and runs each briefly.
   add({"-MAKEFLAGS", fmt::format("CXX=g++ LINK=g++ AR=ar OPT_GLOBAL=-O1 OPT_FAST={}",
                                  assertions ? "-O1" : "-O2")});
+  // The switch runs up to a tenth faster without Verilator's data-flow pass.
+  if (!assertions) add({"-fno-dfg"});
   // The compiler's time grows faster than a function's length, but splitting one costs some speed.
   if (assertions || shape.ports_per_switch() + shape.lanes_per_switch() > 6) {
     add({"--output-split-cfuncs", "2000"});
@@ -81,6 +83,11 @@ std::vector<std::string> verilator_command(const Design& design, const Shape& sh
   for (const auto& [name, value] : shape.parameters()) {
     const bool is_fixed = &design == &kBoard && (name == "Clusters"sv || name == "Lanes"sv);
     if (!is_fixed && !is_netlist) add({fmt::format("-G{}={}", name, value)});
+  }
+  if (const std::optional<Craft>& craft = instruments.built_with) {
+    for (const auto& [name, has] : mechanism_parameters(*craft)) {
+      add({fmt::format("-G{}=1'b{:d}", name, has)});
+    }
   }
   return command;
 }

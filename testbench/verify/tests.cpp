@@ -43,6 +43,7 @@ System system_for(const TestJob& job) {
     faults.stall_period_cycles = dice.pick({0, 200});
     faults.policy_period_cycles = dice.pick({0, 0, 200});
   }
+  if (test == "stripped") faults.stall_period_cycles = 200;
   if (test == "soak") faults.corrupt_one_in = 1000;
   return system;
 }
@@ -124,6 +125,11 @@ Verdict run_test(const TestJob& job) {
   }
   TestJob drawn = job;
   drawn.system = system_for(job);
+  if (job.test == "stripped") {
+    drawn.craft.pool = job.craft.pool && job.craft.stitch;  // Or its logic is left out too.
+    drawn.instruments.built_with = drawn.craft;
+    return compare_with_model(drawn);
+  }
   return job.test == "equivalence" ? compare_with_model(drawn) : run_on_bench(drawn);
 }
 

@@ -1,11 +1,13 @@
 #pragma once
 #include <cstdint>
 #include <limits>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "weft/system/system.h"
 #include "weft/wire/packet.h"
 
 namespace weft::sim {
@@ -59,6 +61,9 @@ struct Instruments {
 
   /// Runs the RTL's assertions, whose failure is a RunError that names them.
   bool assertions = false;
+
+  /// If set, the switches have the logic of these mechanisms alone, and firmware refuses others.
+  std::optional<Craft> built_with;
 
   /// Unless empty, each switch leaves Verilator's line and branch counts in this folder, in a new
   /// file ending in .dat, when the fabric is destroyed. Implies `assertions`.

@@ -53,6 +53,9 @@ struct Shape {
   [[nodiscard]] LaneEnd far_end(unsigned cluster, unsigned lane) const;
 };
 
+/// The parameters of `weft_switch` that leave out the logic of all mechanisms but `craft`'s.
+std::vector<std::pair<const char*, bool>> mechanism_parameters(Craft craft);
+
 /// The registers' setting for `craft`. Throws InputError if `system` asks for an impossible one.
 firmware::Policy make_policy(const System& system, Craft craft);
 

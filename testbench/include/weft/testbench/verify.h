@@ -24,8 +24,8 @@ struct TestInfo {
 };
 
 /// Every test runs on every legal shape. Each sets `System::faults`, `pool` and `sequence` and the
-/// wires' latencies from its seed, and changes nothing that would need another Verilated shape.
-inline constexpr std::array<TestInfo, 15> kTests{{
+/// wires' latencies from its seed, and only `stripped` needs the shape to be Verilated again.
+inline constexpr std::array<TestInfo, 16> kTests{{
     {"random", "Random traffic without faults"},
     {"corrupt", "Random traffic with corrupted slots"},
     {"link-down", "Random traffic while lanes fall silent"},
@@ -41,6 +41,7 @@ inline constexpr std::array<TestInfo, 15> kTests{{
     {"adapt", "Refetches turn trimming off in one region, until it is tried again"},
     {"equivalence", "The same traffic on `rtl` and on `systemc`, cycle for cycle", true},
     {"soak", "Any number of packets, a third with one slot in 1,000 corrupted", false, false},
+    {"stripped", "Random traffic on switches built with the craft's mechanisms alone", true, false},
 }};
 
 /// Null if `name` is not a test's.
@@ -89,6 +90,7 @@ class Checkers {
   [[nodiscard]] virtual Verdict finish(const sim::Metrics* metrics) = 0;
 };
 
+/// What the module exports, under the name `weft_verify`.
 struct VerifyModule {
   /// Throws InputError or UnavailableError if the job cannot run. Any other error is a failure.
   Verdict (*run)(const TestJob& job);
@@ -99,8 +101,5 @@ struct VerifyModule {
 
   std::unique_ptr<Checkers> (*make_checkers)(const System& system, sim::SwitchKind kind);
 };
-
-/// The name under which the module exports its VerifyModule.
-inline constexpr const char* kVerifySymbol = "weft_verify";
 
 }  // namespace weft::testbench
