@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -17,6 +18,14 @@ def fail(status: int, message: str) -> NoReturn:
     """Ends the script, with the statuses of `weft`."""
     print(f"{Path(sys.argv[0]).name}: {message}", file=sys.stderr)
     sys.exit(status)
+
+
+def find_tool(name: str, advice: str) -> str:
+    """On PATH, or among the build's Python tools."""
+    path = shutil.which(name) or shutil.which(name, path=ROOT / "build/venv/bin")
+    if path is None:
+        fail(3, f"{name} is not installed; {advice}")
+    return str(Path(path).absolute())
 
 
 def add_weft_option(parser: argparse.ArgumentParser) -> None:

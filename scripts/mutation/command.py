@@ -12,10 +12,12 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from .operators import Mutant, all_mutants, draw
-from .trial import Regression, TrialError, plant, shape_names
+from lib.output_file import writable, write_whole
+from lib.weft_results import ROOT
 
-ROOT = Path(__file__).resolve().parents[2]
+from .operators import Mutant, all_mutants, draw
+from .trial import Regression, Round, TrialError, plant, shape_names
+
 FORMAT = 1
 BAD_INPUT = 2
 
@@ -39,7 +41,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--only", action="append", metavar="NAME", help="this mutant instead; may be repeated")
     add("--keep", type=Path, metavar="FOLDER", help="with one --only: just write its RTL there")
     add("--list", action="store_true", help="show the draw and run nothing")
-    add("--json", type=Path, metavar="FILE", help="the results, saved after each mutant")
+    add("--json", type=writable, metavar="FILE", help="the results, saved after each mutant")
     add("--resume", action="store_true", help="skip the mutants that --json's file has")
     add("--retry-survivors", action="store_true", help="like --resume, but run survivors again")
     add("--require", type=float, default=95, metavar="PERCENT", help="to be caught (default: 95)")
@@ -106,12 +108,7 @@ def save(path: Path | None, header: Row, rows: list[Row]) -> None:
     totals = {status: counts[status] for status in ("caught", "survived", "invalid")}
     wall_s = round(sum(row["wall_s"] for row in rows), 1)
     text = json.dumps({**header, "wall_s": wall_s, **totals, "mutants": rows}, indent=2) + "\n"
-    if path.exists() and not path.is_file():
-        path.write_text(text)
-        return
-    draft = path.resolve().with_name(f".{path.name}.part")
-    draft.write_text(text)
-    draft.replace(path.resolve())
+    write_whole(path, text)
 
 
 def describe(mutant: Mutant) -> Row:
@@ -161,18 +158,21 @@ def run(arguments: argparse.Namespace, queue: list[Mutant], reasons: dict[str, s
     flags = ["--seeds", str(arguments.seeds)]
     flags += ["--test", arguments.test] if arguments.test else []
     flags += ["--jobs", str(arguments.jobs)] if arguments.jobs else []
-    regression = Regression(weft, rtl, shape_names(weft, arguments.shape, flags), flags)
+    shapes = shape_names(weft, arguments.shape, flags)
+    rounds: list[Round] = [("--shape", shape, *flags) for shape in shapes]
+    if not arguments.test:
+        # Some lines are only in a switch that is built without a mechanism.
+        rounds += [(*rounds[0], "--test", "stripped", "--craft", each) for each in ("all", "none")]
+    regression = Regression(weft, rtl, rounds)
     version = subprocess.run([weft, "--version"], capture_output=True, text=True).stdout
     header = {
         "format": FORMAT,
         "commit": version.partition("(")[2].rstrip(")\n"),
         "seed": arguments.seed,
         "rtl_digest": fingerprint(rtl),
-        "shapes": regression.shapes,
+        "shapes": shapes,
         "flags": flags,
     }
-    if arguments.json and (arguments.json.is_dir() or not arguments.json.parent.is_dir()):
-        raise TrialError(f"--json: cannot write {arguments.json}", BAD_INPUT)
     known = read_earlier(arguments, header["rtl_digest"])
 
     wanted = len(queue) if arguments.only else arguments.count

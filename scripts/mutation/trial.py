@@ -13,8 +13,9 @@ from typing import Any
 
 from .operators import Mutant
 
-UNAVAILABLE = 3
 DOES_NOT_COMPILE = "Verilating the switch failed"
+
+Round = tuple[str, ...]  # The flags of one `weft regress`.
 
 
 class TrialError(Exception):
@@ -35,13 +36,12 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Regression:
-    """What a mutant must survive: each of `shapes` in turn, with `flags`."""
+    """What a mutant must survive: each of `rounds` in turn."""
 
     weft: Path
     rtl: Path
-    shapes: list[str]
-    flags: list[str]
-    clean_shapes: set[str] = field(default_factory=set)  # The RTL has passed on these.
+    rounds: list[Round]
+    clean_rounds: set[Round] = field(default_factory=set)  # The RTL has passed these.
 
     def trial(self, mutant: Mutant) -> Outcome:
         start = time.monotonic()
@@ -49,29 +49,28 @@ class Regression:
             scratch = Path(name)
             plant(mutant, self.rtl, scratch / "rtl")
             folders = {"WEFT_RTL_DIR": f"{name}/rtl", "WEFT_CACHE_DIR": f"{name}/shapes"}
-            for shape in self.shapes:
-                if (outcome := self._judge(shape, scratch, folders)).status != "survived":
+            for flags in self.rounds:
+                if (outcome := self._judge(flags, scratch, folders)).status != "survived":
                     break
             outcome = replace(outcome, wall_s=round(time.monotonic() - start, 1))
             if outcome.status != "survived":
-                self._require_clean(shape, scratch)
+                self._require_clean(flags, scratch)
         return outcome
 
-    def _require_clean(self, shape: str, scratch: Path) -> None:
+    def _require_clean(self, flags: Round, scratch: Path) -> None:
         """Raises unless the RTL passes as it is, without which a catch would mean nothing."""
-        if shape in self.clean_shapes:
+        if flags in self.clean_rounds:
             return
-        outcome = self._judge(shape, scratch, {"WEFT_RTL_DIR": str(self.rtl)})
+        outcome = self._judge(flags, scratch, {"WEFT_RTL_DIR": str(self.rtl)})
         if outcome.status == "invalid":
             raise TrialError("without any mutant, the RTL does not compile", 1)
         if outcome.status == "caught":
             raise TrialError(f"without any mutant, {outcome.case} fails: {outcome.cause}", 1)
-        self.clean_shapes.add(shape)
+        self.clean_rounds.add(flags)
 
-    def _judge(self, shape: str, scratch: Path, environment: dict[str, str]) -> Outcome:
-        flags = ["--shape", shape, "--fail-fast", *self.flags]
-        status, errors, report = regress(self.weft, flags, scratch, environment)
-        if status == UNAVAILABLE and DOES_NOT_COMPILE in errors:
+    def _judge(self, flags: Round, scratch: Path, environment: dict[str, str]) -> Outcome:
+        status, errors, report = regress(self.weft, [*flags, "--fail-fast"], scratch, environment)
+        if status != 0 and DOES_NOT_COMPILE in errors:
             return Outcome("invalid")
         if failed := [case for case in report.get("cases", []) if not case["passed"]]:
             keys = ("test", "shape", "craft", "seed")

@@ -3,7 +3,7 @@ find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
 foreach(module test_bench test_board test_docs test_edited_rtl test_flow test_input test_mechanisms
     test_model test_mutate test_network test_paper test_paths test_processes test_recording
-    test_regress test_report test_ring_kernels test_sweep test_synth test_traces
+    test_regress test_report test_ring_kernels test_script_outputs test_sweep test_synth test_traces
     test_training test_tune test_workloads)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${module}.py)
   file(STRINGS ${module}.py classes REGEX "^class ")
