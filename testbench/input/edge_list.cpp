@@ -32,6 +32,16 @@ struct Columns {
   std::size_t weight = 2;
 };
 
+/// Whether `word` starts with a cell such as #N/A, #DIV/0! or #NAME?, which looks like a comment.
+bool starts_with_error_cell(std::string_view word) {
+  if (word.starts_with('"')) word.remove_prefix(1);
+  if (!word.starts_with('#')) return false;
+  const std::string_view name = word.substr(1, word.find_first_of(",;\"") - 1);
+  return name == "N/A" ||
+         (name.size() > 1 && (name.ends_with('!') || name.ends_with('?')) &&
+          name.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ/0") == name.size() - 1);
+}
+
 class Parser {
  public:
   Parser(LineReader& lines, std::vector<std::string>& warnings, std::uint64_t most_vertices)
@@ -56,6 +66,10 @@ class Parser {
     fields_.clear();
     if (!lines_.words().empty() && is_banner(lines_)) {
       lines_.fail("a Matrix Market file must start with this line; remove what is above it");
+    }
+    if (!lines_.words().empty() && starts_with_error_cell(lines_.words()[0])) {
+      lines_.fail(fmt::format("{} starts with a spreadsheet's error; mend or delete the row",
+                              quoted_line()));
     }
     if (edges_.empty()) read_commented_header();
     lines_.drop_comment('#');

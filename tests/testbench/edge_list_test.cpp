@@ -38,6 +38,7 @@ TEST(EdgeList, ReadsEverySpellingAlike) {
   for (const char* text : {
            "# Edges to a town from a town\n1 2 0.5\n3 1 4\n",
            "# ToNodeId\tFromNodeId\n2\t1\t0.5\n1\t3\t4\n",
+           "#!/roads\n#Why?\n1,2,0.5\n#7,8,9\n#\n3,1,4\n",
            "% KONECT\n\n  1 \t2\t\t.5 # first\r\n3 1 4e0",
            "\uFEFF1,2,0.5\r\n3, 1, 4\r\n,,\r\n",
            "Roads of 2024;;\n;;\nFrom;To;Weight\n1;2;0,5\n3;1;4;\n",
@@ -115,6 +116,8 @@ TEST(EdgeList, RefusesWithTheFileTheLineAndTheCause) {
       {"1 2 3\n2 1\n", "g.txt:2: '2 1' has no weight, unlike line 1"},
       {"1\t2\t0,5\n", "g.txt:1: the weight '0,5' is not a finite number; write a decimal point"},
       {"1;2;0,5\n2;1;-1.250\n3;1;2.000\n", "g.txt:2: the weight '-1.250' may mean thousands"},
+      {"1,2\n#N/A,3\n", "g.txt:2: '#N/A,3' starts with a spreadsheet's error"},
+      {"\"#DIV/0!\"\t3\n1\t2\n", "g.txt:1: '\"#DIV/0!\""},
       {"1 2 inf\n", "g.txt:1: the weight 'inf' is not a finite number"},
       {"% No banner\n3 3 2\n1 2 5\n3 1 6\n", "g.txt:2: this looks like the size line of a matrix"},
       {"\"%%MatrixMarket matrix\"\n2 2 1\n1 1 5\n",
