@@ -67,7 +67,7 @@ std::vector<std::string> verilator_command(const Design& design, const Shape& sh
   // A regression builds many shapes and runs each briefly.
   add({"-MAKEFLAGS", fmt::format("CXX=g++ LINK=g++ AR=ar OPT_GLOBAL=-O1 OPT_FAST={}",
                                  assertions ? "-O1" : "-O2")});
-  // The switch runs up to a tenth faster without Verilator's data-flow pass.
+  // The switch runs about 5% faster without Verilator's data-flow pass.
   if (!assertions) add({"-fno-dfg"});
   // The compiler's time grows faster than a function's length, but splitting one costs some speed.
   if (assertions || shape.ports_per_switch() + shape.lanes_per_switch() > 6) {
