@@ -13,7 +13,7 @@ add_library(weft_sim SHARED
   fabric/census.cpp
   fabric/clock.cpp fabric/fault_injector.cpp fabric/gpu_links.cpp fabric/histogram.cpp
   fabric/machine_fabric.cpp fabric/make_fabric.cpp fabric/manager.cpp fabric/shape.cpp
-  fabric/recorder.cpp fabric/transactions.cpp
+  fabric/fst_check.cpp fabric/partial_file.cpp fabric/recorder.cpp fabric/transactions.cpp
   model/cluster_queue.cpp model/link.cpp model/link_recovery.cpp
   model/model_switches.cpp model/packer.cpp model/registers.cpp model/switch.cpp
   rtl/axi_lite_bus.cpp rtl/rtl_switches.cpp rtl/rtl_tools.cpp rtl/shape_cache.cpp

@@ -24,7 +24,7 @@ class SimulatedBackend final : public Backend {
 
   void prepare(const Job& job) override {
     check(job);
-    sim::prepare(kind_, job.system, wave_instruments(job.recording));
+    sim::prepare(kind_, job.system, wave_instruments(job.recording, job.system));
   }
 
   JobResult run(const Job& job, const PeMain& main) override {

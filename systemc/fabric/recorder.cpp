@@ -8,8 +8,11 @@
 #include <cstring>
 #include <map>
 #include <string>
+#include <utility>
 #include <vector>
 
+#include "fst_check.h"
+#include "partial_file.h"
 #include "weft/sim/shape.h"
 #include "weft/system/error.h"
 
@@ -41,15 +44,18 @@ class Tapping final : public Probe {
 };
 
 /// A file in the array form of Chrome's trace format, whose readers do not need the closing
-/// bracket. Only whole events are written, so even a process that is killed leaves a usable one.
+/// bracket. Only whole events are written, so even a process that is killed leaves a usable draft.
 class EventFile {
  public:
-  explicit EventFile(const std::string& path) : path_(path), file_(std::fopen(path.c_str(), "we")) {
-    if (file_ == nullptr) throw InputError(complaint(errno));
+  explicit EventFile(const std::string& path)
+      : output_("--trace", path), file_(std::fopen(output_.draft().c_str(), "we")) {
+    if (file_ == nullptr) throw InputError(output_.complaint(std::strerror(errno)));
     std::setvbuf(file_, nullptr, _IONBF, 0);
     flush();
   }
-  ~EventFile() { close(); }
+  ~EventFile() {
+    if (file_ != nullptr) std::fclose(file_);
+  }
   EventFile(const EventFile&) = delete;
   EventFile& operator=(const EventFile&) = delete;
 
@@ -59,16 +65,13 @@ class EventFile {
     if (buffer_.size() >= kBufferBytes) flush();
   }
 
-  void close() {
-    if (file_ == nullptr) return;
+  /// Returns as PartialFile::settle() does.
+  [[nodiscard]] std::string close() {
+    if (file_ == nullptr) return "";
     buffer_ += "\n]\n";
     flush();
-    if (std::fclose(file_) != 0 && error_ == 0) error_ = errno;
-    file_ = nullptr;
-  }
-
-  void check() const {
-    if (error_ != 0) throw RunError(complaint(error_));
+    if (std::fclose(std::exchange(file_, nullptr)) != 0 && error_ == 0) error_ = errno;
+    return output_.settle(error_ == 0 ? "" : std::strerror(error_));
   }
 
  private:
@@ -82,16 +85,21 @@ class EventFile {
     buffer_.clear();
   }
 
-  [[nodiscard]] std::string complaint(int error) const {
-    return fmt::format("--trace: cannot write {}: {}", path_, std::strerror(error));
-  }
-
-  std::string path_;
+  PartialFile output_;
   std::FILE* file_;
   std::string buffer_ = "[";
   const char* separator_ = "\n";
   int error_ = 0;
 };
+
+std::vector<PartialFile> waves_of(const Recording& recording, const System& system) {
+  std::vector<PartialFile> files;
+  for (unsigned cluster = 0; !recording.waves_prefix.empty() && cluster < system.clusters;
+       ++cluster) {
+    files.emplace_back("--waves", fmt::format("{}.{}.fst", recording.waves_prefix, cluster));
+  }
+  return files;
+}
 
 }  // namespace
 
@@ -153,12 +161,10 @@ class Recorder::Trace final : public Probe {
   }
 
   /// Packets that are still inside end with the run.
-  void close() {
+  [[nodiscard]] std::string close() {
     while (!flights_.empty()) land(flights_.begin(), R"("delivered":false)");
-    file_.close();
+    return file_.close();
   }
-
-  void check() const { file_.check(); }
 
  private:
   static constexpr unsigned kMachine = 1;
@@ -242,16 +248,18 @@ class Recorder::Trace final : public Probe {
   unsigned next_thread_ = kFirstThread;
 };
 
-Instruments wave_instruments(const Recording& recording) {
+Instruments wave_instruments(const Recording& recording, const System& system) {
   Instruments instruments;
-  instruments.waves_prefix = recording.waves_prefix;
+  for (const PartialFile& file : waves_of(recording, system)) {
+    instruments.waves_files.push_back(file.draft());
+  }
   instruments.waves_first = recording.first_cycle;
   instruments.waves_last = recording.last_cycle;
   return instruments;
 }
 
 Recorder::Recorder(const Recording& recording, const System& system)
-    : instruments_(wave_instruments(recording)) {
+    : waves_(waves_of(recording, system)), instruments_(wave_instruments(recording, system)) {
   if (recording.tap != nullptr) {
     tap_ = std::make_unique<Tapping>(*recording.tap);
     instruments_.probes.push_back(tap_.get());
@@ -261,14 +269,26 @@ Recorder::Recorder(const Recording& recording, const System& system)
   instruments_.probes.push_back(trace_.get());
 }
 
+// The run has failed, and its own error is on the way.
 Recorder::~Recorder() {
-  if (trace_) trace_->close();
+  const std::string complaint = settle();
+  if (!complaint.empty()) std::fprintf(stderr, "weft: %s\n", complaint.c_str());
 }
 
 void Recorder::finish() {
-  if (!trace_) return;
-  trace_->close();
-  trace_->check();
+  if (const std::string complaint = settle(); !complaint.empty()) throw RunError(complaint);
+}
+
+std::string Recorder::settle() {
+  std::string first = trace_ ? trace_->close() : "";
+  for (const PartialFile& file : std::exchange(waves_, {})) {
+    // There is no draft if the switches were never built, or write to a pipe.
+    if (std::error_code ignored; !std::filesystem::is_regular_file(file.draft(), ignored)) continue;
+    std::string complaint =
+        file.settle(is_whole_fst(file.draft()) ? "" : "it was cut short; is the disk full?");
+    if (first.empty()) first = std::move(complaint);
+  }
+  return first;
 }
 
 }  // namespace weft::sim

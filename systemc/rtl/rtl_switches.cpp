@@ -34,15 +34,14 @@ class RtlSwitches final : public Switches {
         wires_(wires),
         watch_(watch),
         corrupter_(seed),
-        has_waves_(!watch.instruments.waves_prefix.empty()) {
+        has_waves_(!watch.instruments.waves_files.empty()) {
     VerilatedSwitch::Create* const create = load(shape, watch.instruments);
     chips_.reserve(shape.clusters);
     for (unsigned cluster = 0; cluster < shape.clusters; ++cluster) {
       Chip& chip = chips_.emplace_back(create((seed * shape.clusters) + cluster), next_cycle);
-      const std::string waves = fmt::format("{}.{}.fst", watch.instruments.waves_prefix, cluster);
-      if (has_waves_ && !chip.model->open_waves(waves.c_str())) {
-        throw InputError(fmt::format("cannot write {}", waves));
-      }
+      if (!has_waves_) continue;
+      const std::string& waves = watch.instruments.waves_files.at(cluster);
+      if (!chip.model->open_waves(waves.c_str())) throw InputError("cannot write " + waves);
     }
     for (unsigned cluster = 0; cluster < shape.clusters; ++cluster) {
       connect(cluster);

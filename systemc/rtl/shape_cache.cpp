@@ -52,7 +52,7 @@ std::string compiler_flags() {
 std::vector<std::string> verilator_command(const Design& design, const Shape& shape,
                                            const Instruments& instruments, bool is_netlist) {
   const bool coverage = !instruments.coverage_folder.empty();
-  const bool waves = !instruments.waves_prefix.empty();
+  const bool waves = !instruments.waves_files.empty();
   const bool assertions = instruments.assertions || coverage || waves;
 
   const fs::path program = path_from_environment("WEFT_VERILATOR");

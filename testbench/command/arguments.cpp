@@ -189,7 +189,8 @@ void add_regress_flags(CLI::App& app, Arguments& arguments) {
                                          " (default: by seed)");
   add_number(app, "--seeds", "Seeds to run, counting up from --seed (default: 1)", options.seeds, 0,
              1'000'000);
-  add_names(app, "--test", "Tests and workloads (default: all but soak)", options.tests);
+  add_names(app, "--test", "Tests and workloads (default: all but soak and stripped)",
+            options.tests);
   add_names(app, "--shape", "Named shapes, or all (default: each seed picks one)", options.shapes);
   add_number(app, "--packets", "Packets in each case of a random test (default: by test)",
              options.packets, 1, 1'000'000'000'000);

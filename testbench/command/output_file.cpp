@@ -18,18 +18,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-fs::path resolve(const std::string& path) {
-  constexpr int kMostLinks = 40;
-  std::error_code error;
-  fs::path target = fs::absolute(path);
-  // weakly_canonical() stops at a link to a file that does not exist yet.
-  for (int links = 0; links < kMostLinks && fs::is_symlink(target, error); ++links) {
-    target = target.parent_path() / fs::read_symlink(target, error);
-  }
-  target = fs::weakly_canonical(target, error);
-  return error ? fs::path(path) : target;
-}
-
 /// Returns 0 or the error's number.
 int write_all(int file, const std::function<std::string_view()>& next) {
   for (std::string_view text = next(); !text.empty(); text = text.empty() ? next() : text) {
@@ -100,7 +88,7 @@ OutputFile::OutputFile(std::string flag, std::string path)
     : flag_(std::move(flag)), path_(std::move(path)) {
   if (access(path_.c_str(), W_OK) != 0 && (errno != ENOENT || is_stream(path_))) fail(errno);
   if (is_stream(path_)) return;
-  target_ = resolve(path_);
+  target_ = follow_links(path_);
   if (fs::is_directory(target_) || !target_.has_filename()) fail(EISDIR);
   if (const Draft trial(target_); trial.file() < 0) fail(errno);
 }
@@ -128,15 +116,9 @@ void OutputFile::fail(int error) const {
   throw InputError(fmt::format("{}: cannot write {}: {}", flag_, path_, std::strerror(error)));
 }
 
-bool is_stream(const std::string& path) {
-  std::error_code ignored;
-  return path.starts_with("/dev/std") || path.starts_with("/dev/fd/") ||
-         fs::is_other(path, ignored);
-}
-
 bool same_file(const std::string& first, const std::string& second) {
   return !first.empty() && !second.empty() && !is_stream(first) &&
-         resolve(first) == resolve(second);
+         follow_links(first) == follow_links(second);
 }
 
 }  // namespace weft::testbench

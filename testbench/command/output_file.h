@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "weft/system/output_path.h"
+
 namespace weft::testbench {
 
 /// A file that a command will write when it has results: whole or not at all.
@@ -25,10 +27,6 @@ class OutputFile {
   std::string path_;
   std::filesystem::path target_;  ///< With links followed; empty for a pipe or a device.
 };
-
-/// Whether `path` is a pipe or a device. /dev/stdout counts even when it leads to an ordinary file,
-/// which the shell has open.
-bool is_stream(const std::string& path);
 
 /// Whether two paths name one ordinary file, existing or not.
 bool same_file(const std::string& first, const std::string& second);

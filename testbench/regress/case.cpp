@@ -158,8 +158,9 @@ PointCounts read_points(const std::string& folder) {
 
 void prepare_shape(const RegressJob& job, const std::string& shape) {
   const std::string any_folder = std::filesystem::temp_directory_path();
-  sim::prepare(kind_of(job), system_of(job, shape),
-               with_checks(job, sim::wave_instruments(job.recording), any_folder));
+  const System system = system_of(job, shape);
+  sim::prepare(kind_of(job), system,
+               with_checks(job, sim::wave_instruments(job.recording, system), any_folder));
 }
 
 Tally run_case(const RegressJob& job, const Case& what, std::size_t index,

@@ -68,7 +68,8 @@ std::vector<Test> choose_tests(const RegressJob& job) {
     }
     ++offset;
   }
-  if (has(named, "all")) throw InputError("--test takes names; leave it out to run all but soak");
+  if (has(named, "all"))
+    throw InputError("--test takes names; leave it out to run all but soak and stripped");
   check_names("test", named, known);
   return tests;
 }

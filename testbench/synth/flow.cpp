@@ -147,15 +147,8 @@ std::string read_command(const SynthJob& job) {
   for (const auto& [name, value] : sim::Shape(job.system).parameters()) {
     command += fmt::format(" -G {}={}", name, value);
   }
-  const Craft& craft = job.craft;
-  for (const auto& [name, has] : {std::pair{"Stitch", craft.stitch},
-                                  {"Pool", craft.pool && craft.stitch},
-                                  {"Trim", craft.trim},
-                                  {"Sequence", craft.sequence},
-                                  {"Pack", craft.pack},
-                                  {"Adapt", craft.adapt},
-                                  {"Urgent", craft.urgent}}) {
-    command += fmt::format(" -G Has{}=1'b{:d}", name, has);
+  for (const auto& [name, has] : sim::mechanism_parameters(job.craft)) {
+    command += fmt::format(" -G {}=1'b{:d}", name, has);
   }
   return command;
 }

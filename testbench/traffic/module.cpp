@@ -12,7 +12,7 @@ sim::SwitchKind kind_of(const auto& job) {
 
 void prepare(const TrafficJob& job) {
   check_load(job);
-  sim::prepare(kind_of(job), job.system, sim::wave_instruments(job.recording));
+  sim::prepare(kind_of(job), job.system, sim::wave_instruments(job.recording, job.system));
 }
 
 /// Calls `Play(job, clock, fabric)` with the job's switches.
@@ -20,9 +20,10 @@ template <auto Play, typename Job>
 auto on_switches(const Job& job) {
   sim::Recorder recorder(job.recording, job.system);
   sim::Clock clock(job.system.period_ps());
-  const auto fabric = sim::make_fabric(clock, kind_of(job), job.system, job.craft, job.seed,
-                                       recorder.instruments());
+  auto fabric = sim::make_fabric(clock, kind_of(job), job.system, job.craft, job.seed,
+                                 recorder.instruments());
   auto result = Play(job, clock, *fabric);
+  fabric.reset();
   recorder.finish();
   return result;
 }

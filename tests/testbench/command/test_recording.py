@@ -1,12 +1,24 @@
 """Waves and traces."""
 
 import json
+import resource
+import signal
 import struct
 from collections import Counter, defaultdict
 
 from harness import WeftTest
 
 GUPS = "run gups --size tiny"
+
+
+def room_for(size):
+    """Makes writes fail past a size, as on a disk that fills."""
+
+    def limit():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
+
+    return limit
 
 
 class Trace(WeftTest):
@@ -58,6 +70,15 @@ class Trace(WeftTest):
         self.weft(f"{GUPS} --trace trace.json -- --skip-barrier 1", status=1)
         self.assertGreater(len(json.loads((self.folder / "trace.json").read_text())), 100)
 
+    def test_a_trace_without_room_leaves_the_earlier_one(self):
+        (self.folder / "t.json").write_text("kept")
+        done = self.weft(
+            "run uniform --on systemc --size tiny --trace t.json", 1, preexec_fn=room_for(20_000)
+        )
+        self.assertIn("--trace: cannot write t.json", done.stderr)
+        self.assertEqual([path.name for path in self.folder.iterdir()], ["t.json"])
+        self.assertEqual((self.folder / "t.json").read_text(), "kept")
+
     def test_refusals(self):
         (self.folder / "kept.json").write_text("kept")
         for flags, cause in (
@@ -84,3 +105,15 @@ class Waves(WeftTest):
             kind, _, first, last = struct.unpack_from(">BQQQ", waves)
             self.assertEqual((kind, first, last), (0, 1_000_000, 3_000_500))
             self.assertGreater(len(waves), 50_000)
+
+    def test_waves_without_room_leave_the_earlier_ones(self):
+        line = "regress --test gups --shape smallest --craft all --waves w --cycles 1000:3000"
+        self.weft(line)
+        earlier = {path.name: path.read_bytes() for path in self.folder.glob("w.*")}
+        self.assertEqual(sorted(earlier), ["w.0.fst", "w.1.fst"])
+        room = min(len(waves) for waves in earlier.values()) - 100
+        done = self.weft(line, 1, preexec_fn=room_for(room))
+        self.assertIn("--waves: cannot write w.0.fst", done.stdout + done.stderr)
+        self.assertEqual(
+            {path.name: path.read_bytes() for path in self.folder.glob("w.*")}, earlier
+        )

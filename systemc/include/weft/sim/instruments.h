@@ -69,9 +69,9 @@ struct Instruments {
   /// file ending in .dat, when the fabric is destroyed. Implies `assertions`.
   std::string coverage_folder;
 
-  /// Unless empty, switch n's signals go to `waves_prefix`.n.fst, for the cycles from `first` to
+  /// Unless empty, each switch's signals go to its file here, for the cycles from `first` to
   /// `last`. Implies `assertions`.
-  std::string waves_prefix;
+  std::vector<std::string> waves_files;
   Time waves_first = std::numeric_limits<Time>::min();
   Time waves_last = std::numeric_limits<Time>::max();
 };

@@ -1,5 +1,7 @@
 #pragma once
 #include <memory>
+#include <string>
+#include <vector>
 
 #include "weft/sim/instruments.h"
 #include "weft/system/recording.h"
@@ -8,10 +10,12 @@
 namespace weft::sim {
 
 /// The instruments for the waves of `recording`, which are all that prepare() needs.
-Instruments wave_instruments(const Recording& recording);
+Instruments wave_instruments(const Recording& recording, const System& system);
 
-/// Makes one run's waves and Perfetto trace. It must outlive the fabric. The trace is written as
-/// the run goes, and is whole even if the run throws.
+class PartialFile;
+
+/// Makes one run's waves and Perfetto trace. It must outlive the fabric. Each file is written whole
+/// or not at all, even if the run throws.
 class Recorder {
  public:
   /// Throws InputError if the trace cannot be created.
@@ -22,12 +26,16 @@ class Recorder {
 
   [[nodiscard]] const Instruments& instruments() const { return instruments_; }
 
-  /// Ends the trace. Throws RunError if some of it could not be written.
+  /// Once the fabric is gone: ends the files. Throws RunError if one could not be written.
   void finish();
 
  private:
   class Trace;
 
+  /// Returns the first complaint, if any.
+  std::string settle();
+
+  std::vector<PartialFile> waves_;
   std::unique_ptr<Trace> trace_;
   std::unique_ptr<Probe> tap_;
   Instruments instruments_;
