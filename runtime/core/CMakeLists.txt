@@ -1,7 +1,7 @@
 # The host library, libweft.so.
 add_library(weft_runtime_objects OBJECT bootstrap.cpp cuda_modules.cpp heap_allocator.cpp init.cpp
-  modules.cpp pe.cpp pe_memory.cpp pe_state.cpp pe_streams.cpp pe_teams.cpp platform.cpp settings.cpp
-  stall_report.cpp)
+  last_words.cpp modules.cpp pe.cpp pe_memory.cpp pe_state.cpp pe_streams.cpp pe_teams.cpp
+  platform.cpp settings.cpp stall_report.cpp)
 target_include_directories(weft_runtime_objects PUBLIC include)
 target_link_libraries(weft_runtime_objects PUBLIC
   weft_bootstrap weft_device weft_system_text fmt::fmt ${CMAKE_DL_LIBS})

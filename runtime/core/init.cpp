@@ -13,6 +13,7 @@
 #include "modules.h"
 #include "weft/runtime/abi.h"
 #include "weft/runtime/cuda_modules.h"
+#include "weft/runtime/last_words.h"
 #include "weft/runtime/membership.h"
 #include "weft/system/error.h"
 
@@ -24,6 +25,7 @@ struct Process {
   std::array<JoinableBackend*, 2> backends{};  ///< By InitOptions::on_gpu.
   std::unique_ptr<Membership> membership;
   int references = 0;
+  std::string error_file;
 
   // For calls that cannot wait for the mutex.
   std::atomic<Membership*> current = nullptr;
@@ -63,6 +65,7 @@ void desert_at_exit() {
 
 void join(Process& process, const InitOptions& options) {
   const Settings settings = read_settings();
+  process.error_file = settings.error_file;
   JoinableBackend*& backend = process.backends.at(options.on_gpu ? 1 : 0);
   if (backend == nullptr) backend = load_backend(options.on_gpu);
   std::unique_ptr<Membership> membership = backend->join(settings, options);
@@ -101,6 +104,10 @@ Pe& detail::init(AbiVersion caller, const InitOptions& options) {
   }
   ++process.references;
   return process.membership->pe();
+}
+
+void detail::report_failure(const char* message) {
+  leave_last_words(this_process().error_file, static_cast<int>(ExitStatus::kRunFailed), message);
 }
 
 void finalize() {

@@ -1,6 +1,5 @@
 #include "watchdog.h"
 
-#include <fcntl.h>
 #include <fmt/core.h>
 #include <unistd.h>
 
@@ -8,6 +7,8 @@
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
+
+#include "weft/runtime/last_words.h"
 
 namespace weft::process {
 namespace {
@@ -42,11 +43,6 @@ void replace_handlers(void (*from)(int), void (*to)(int)) {
     action.sa_flags = SA_RESTART;
     sigaction(signal, &action, nullptr);
   }
-}
-
-/// One write, so that the lines of PEs do not mix, and no lock, which the host code may hold.
-bool write_at_once(int file, std::string_view text) {
-  return write(file, text.data(), text.size()) > 0;
 }
 
 }  // namespace
@@ -129,11 +125,7 @@ std::vector<std::string> Watchdog::await_halt() {
 
 void Watchdog::say(const Failure& failure) {
   if (failure.kind == Failure::Kind::kExit || has_spoken_.exchange(true)) return;
-  const int file = open(error_file_.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
-  const bool is_filed = file >= 0 && write_at_once(file, fmt::format("{}{}{}", failure.status,
-                                                                     failure.message, '\0'));
-  if (file >= 0) close(file);
-  if (!is_filed) write_at_once(STDERR_FILENO, fmt::format("weft: {}\n", failure.message));
+  leave_last_words(error_file_, failure.status, failure.message);
 }
 
 void Watchdog::end_process(int signal) {

@@ -17,6 +17,10 @@ PICK_DEVICE = """
 extern "C" int cudaSetDevice(int device);
 int main(int, char** words) { return cudaSetDevice(atoi(words[1])); }
 """
+UNEQUAL_SIZES = """
+#include <nvshmem.h>
+int main() { nvshmem_init(); nvshmem_malloc(64 + nvshmem_my_pe()); }
+"""
 
 
 class WithoutGpu(ProgramTest):
@@ -55,6 +59,12 @@ class OnGpu(ProgramTest):
     def test_the_language(self):
         program = built("gpu", "language", "reverse")
         self.assertEqual(self.printed(program, "--on gpu -n 1"), ["done"])
+
+    def test_a_failed_job_is_reported_once(self):
+        (self.folder / "sizes.cu").write_text(UNEQUAL_SIZES)
+        self.weftcc("sizes.cu -o sizes --for gpu")
+        done = self.weft("run ./sizes --on gpu -n 2", status=1)
+        self.assertEqual(done.stderr.count("PE 0 allocates 64 bytes, but PE 1 allocates 65"), 1)
 
     def test_the_runtime(self):
         self.assertEqual(self.printed(built("gpu", "runtime"), "--on gpu -n 2"), ["done"] * 2)

@@ -94,7 +94,7 @@ auto or_exit(Call call) {
   try {
     return call();
   } catch (const Error& error) {
-    report(error);
+    detail::report_failure(error.what());
     status = error.status();
   }
   exit_job(static_cast<int>(status));

@@ -25,6 +25,8 @@ struct InitOptions {
 
 namespace detail {
 [[gnu::visibility("default")]] Pe& init(AbiVersion caller, const InitOptions& options);
+/// For an error that is about to end the job. Under `weft run` the user sees one, not each PE's.
+[[gnu::visibility("default")]] void report_failure(const char* message);
 }  // namespace detail
 
 /// Collective. It takes the current GPU if the thread has one, and otherwise leaves the choice for
