@@ -22,7 +22,10 @@ endfunction()
 weft_add_face(firmware weft_firmware)
 weft_add_face(runtime weft_runtime)
 weft_add_face(collectives weft_collectives weft_runtime)
-weft_add_face(nvshmem weft_collectives weft_runtime)
+weft_add_face(nvshmem weft_gpu_program weft_collectives weft_runtime)
+# As with weftcc, PEs that outnumber the GPUs may pass cudaSetDevice their rank on the node.
+target_link_options(weft_face_nvshmem INTERFACE
+  $<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:$<HOST_LINK:LINKER:--wrap=cudaSetDevice>>)
 target_include_directories(weft_face_nvshmem INTERFACE
   $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include/weft/compat>
   $<INSTALL_INTERFACE:include/weft/compat>)
@@ -39,7 +42,8 @@ add_executable(Weft::weftcc IMPORTED GLOBAL)
 set_target_properties(Weft::weftcc PROPERTIES IMPORTED_LOCATION ${PROJECT_BINARY_DIR}/bin/weftcc)
 add_dependencies(Weft::weftcc weftcc)
 install(PROGRAMS ${PROJECT_BINARY_DIR}/bin/weftcc DESTINATION bin)
-install(TARGETS weft_gpu_program weft_model DESTINATION lib/weftcc)
+install(TARGETS weft_gpu_program EXPORT Weft DESTINATION lib/weftcc)
+install(TARGETS weft_model DESTINATION lib/weftcc)
 install(FILES ${PROJECT_BINARY_DIR}/lib/weftcc/link-flags DESTINATION lib/weftcc)
 
 if(TARGET weft)

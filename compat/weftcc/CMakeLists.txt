@@ -2,7 +2,7 @@ add_library(weft_program INTERFACE)
 target_include_directories(weft_program INTERFACE include)
 
 add_library(weft_gpu_program STATIC gpu_program.cpp)
-target_link_libraries(weft_gpu_program PRIVATE weft_program weft_runtime)
+target_link_libraries(weft_gpu_program PRIVATE $<BUILD_INTERFACE:weft_program> weft_runtime)
 set_target_properties(weft_gpu_program PROPERTIES
   OUTPUT_NAME weft-gpu-program ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/weftcc)
 

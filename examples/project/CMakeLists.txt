@@ -3,6 +3,7 @@
 #   cmake -S . -B build -DCMAKE_PREFIX_PATH=PREFIX && cmake --build build
 #   mpirun -n 4 build/collectives
 #   weft run build/ring -n 4
+#   weft run build/ring_gpu -n 4 --on gpu    # With -DFOR_GPU=ON.
 cmake_minimum_required(VERSION 3.25)
 project(OnWeft LANGUAGES CXX)
 
@@ -25,3 +26,12 @@ target_link_libraries(collectives PRIVATE Weft::collectives)
 add_custom_command(OUTPUT ring DEPENDS ${examples}/ring.cu Weft::weftcc
   COMMAND Weft::weftcc ${examples}/ring.cu -o ring --for model)
 add_custom_target(ring_for_model ALL DEPENDS ring)
+
+# The same program for GPUs.
+option(FOR_GPU "Build ring_gpu, with nvcc" OFF)
+if(FOR_GPU)
+  enable_language(CUDA)
+  add_executable(ring_gpu ${examples}/ring.cu)
+  set_target_properties(ring_gpu PROPERTIES CUDA_SEPARABLE_COMPILATION ON)
+  target_link_libraries(ring_gpu PRIVATE Weft::nvshmem)
+endif()

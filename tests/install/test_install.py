@@ -58,6 +58,14 @@ class DebianPackage(UserTest):
         self.build_project(self.examples, f"-DCMAKE_PREFIX_PATH={self.prefix}")
         self.assert_ring_runs(self.prefix / "bin/weft")
 
+    def test_a_users_project_builds_for_gpus_as_weftcc_does(self):
+        if not shutil.which("nvcc", path=self.environment["PATH"]):
+            self.skipTest("there is no nvcc")
+        options = [f"-DCMAKE_PREFIX_PATH={self.prefix}", "-DFOR_GPU=ON"]
+        self.do("cmake", "-S", self.examples / "project", "-B", "gpu", "-G", "Ninja", *options)
+        self.do("cmake", "--build", "gpu", "--target", "ring_gpu")
+        self.assertIn(" T __wrap_cudaSetDevice", self.do("nm", "gpu/ring_gpu"))
+
     def test_pkg_config_serves_every_header_and_library(self):
         names = ["weft", "weft-collectives", "weft-nvshmem", "weft-firmware"]
         asking = ["pkg-config", "--cflags", "--libs", *names]
