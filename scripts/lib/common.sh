@@ -64,7 +64,7 @@ install_packages() {
   # One broken source fails the update, though the others may hold all that is needed.
   "${apt[@]}" update >&2 || say "apt-get update failed; trying with the lists at hand"
   "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >&2 ||
-    fail 3 "could not install: ${missing[*]}"
+    fail 3 "could not install: ${missing[*]}. A GPU host needs less: see docs/install.md"
 }
 
 # Puts the tools of scripts/requirements.txt first on PATH, from an environment under build/.
