@@ -80,7 +80,7 @@ weft_add_pkg_config(weft-nvshmem "NVSHMEM's API on Weft" "-lweft-collectives -lw
   [[-I${includedir}/weft/compat]])
 weft_add_pkg_config(weft-firmware "The firmware of Weft's switch" -lweft-firmware "")
 
-install(FILES README.md DESTINATION share/doc/weft)
+install(FILES LICENSE README.md DESTINATION share/doc/weft)
 install(FILES LICENSE DESTINATION share/doc/weft RENAME copyright)
 install(DIRECTORY docs examples DESTINATION share/doc/weft REGEX examples/CMakeLists.txt EXCLUDE)
 

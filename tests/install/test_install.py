@@ -58,6 +58,22 @@ class DebianPackage(UserTest):
         self.build_project(self.examples, f"-DCMAKE_PREFIX_PATH={self.prefix}")
         self.assert_ring_runs(self.prefix / "bin/weft")
 
+    def test_weftcc_works_where_the_headers_are_the_systems(self):
+        weftcc = [self.prefix / "bin/weftcc", self.examples / "ring.cu", "--for", "model"]
+        self.do(*weftcc, "-o", "ring", CPLUS_INCLUDE_PATH=self.prefix / "include")  # As /usr's.
+        printed = self.do(self.prefix / "bin/weft", "run", "./ring", "--on", "systemc")
+        self.assertIn("ring: correct on 4 PEs", printed)
+
+    def test_the_manuals_links_lead_to_installed_files(self):
+        pages = list(self.prefix.glob("share/doc/weft/**/*.md"))
+        links = [
+            page.parent / link
+            for page in pages
+            for link in re.findall(r"\]\(([^)#:]+)[)#]", page.read_text())
+        ]
+        self.assertGreater(len(links), 100)
+        self.assertEqual([link for link in links if not link.exists()], [])
+
     def test_a_users_project_builds_for_gpus_as_weftcc_does(self):
         if not shutil.which("nvcc", path=self.environment["PATH"]):
             self.skipTest("there is no nvcc")

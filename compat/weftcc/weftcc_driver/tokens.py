@@ -33,14 +33,14 @@ class _Stretch:
 
 
 def _stretches(text: str) -> list[_Stretch]:
-    """Those that are not from system headers."""
+    """Those that are not from system headers. Weft's own count as none, even under /usr."""
     markers = list(_MARKER.finditer(text))
     system = {marker[2] for marker in markers if marker[3].startswith(" 1 3")}
     ends = [marker.start() for marker in markers[1:]] + [len(text)]
     return [
         _Stretch(marker.end(), end, marker[2], int(marker[1]))
         for marker, end in zip(markers, ends, strict=False)
-        if marker[2] not in system
+        if marker[2] not in system or "/include/weft/" in marker[2]
     ]
 
 

@@ -25,7 +25,7 @@ def include_words(prefix: Path) -> list[str]:
 def library(prefix: Path, name: str) -> str:
     path = prefix / "lib" / name
     if not path.exists():
-        raise Failure(UNAVAILABLE, f"{path} is missing; scripts/build makes it")
+        raise Failure(UNAVAILABLE, f"{path} is missing; build or install Weft again")
     return str(path)
 
 
