@@ -36,8 +36,7 @@ void check_call(Pe& pe, const Call& call, int rank, int size) {
     throw InputError("a call names a collective, type, operator or algorithm that does not exist");
   }
   if (rank < 0) refuse(pe, call, "uses a communicator of which it is no member");
-  const bool broadcasts = call.collective == Collective::kBroadcast;
-  if (broadcasts && (call.root < 0 || call.root >= size)) {
+  if (device::has_root(call.collective) && (call.root < 0 || call.root >= size)) {
     refuse(pe, call, "names root {}, but the ranks are 0 to {}", call.root, size - 1);
   }
   if (device::reduces(call.collective) && call.reduction >= Reduction::kAnd &&
@@ -56,7 +55,7 @@ void check_call(Pe& pe, const Call& call, int rank, int size) {
       device::destination_has_parts(call.collective) ? part * size : part;
   const std::uint64_t from_bytes = device::source_has_parts(call.collective) ? part * size : part;
   check_buffer(pe, call, "destination", call.destination, to_bytes);
-  if (broadcasts && rank != call.root) return;
+  if (call.collective == Collective::kBroadcast && rank != call.root) return;
   check_buffer(pe, call, "source", call.source, from_bytes);
 
   const std::uint64_t to = call.destination.address;

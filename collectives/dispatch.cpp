@@ -25,8 +25,7 @@ Algorithm choose_by_rule(const Call& call, const Shape& shape) {
 
 Situation situation_of(const Call& call, const Shape& shape, double load) {
   // The larger buffer is the one whose kind the members must agree on.
-  const Buffer& larger =
-      call.collective == Collective::kReduceScatter ? call.source : call.destination;
+  const Buffer& larger = device::scatters(call.collective) ? call.source : call.destination;
   return {call.collective,
           call.count * size_of(call.type) * (device::has_parts(call.collective) ? shape.size : 1),
           !larger.is_symmetric, shape, load};

@@ -159,9 +159,9 @@ Plan Planner::plan(const Call& call, unsigned most_lanes) const {
     plan.arithmetic.reduction = call.reduction;
     if (call.reduction == Reduction::kAverage) plan.arithmetic.divisor = shape_.size;
   }
-  if (plan.collective == Collective::kBroadcast) plan.root = call.root;
+  if (device::has_root(plan.collective)) plan.root = call.root;
   if (device::has_parts(plan.collective)) plan.total_bytes *= shape_.size;
-  if (plan.collective == Collective::kReduceScatter) plan.shares_destination = false;
+  if (device::scatters(plan.collective)) plan.shares_destination = false;
   if (plan.collective == Collective::kAllToAll &&
       (!plan.shares_source || plan.source == plan.destination)) {
     // It is in place, or may be so on some members.

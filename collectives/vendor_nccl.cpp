@@ -148,12 +148,13 @@ class Nccl final : public Vendor {
         return nccl().broadcast(from, to, bytes, kBytes, call.root, handle_, stream);
       case Collective::kAllToAll:
         return all_to_all(to, from, bytes, stream);
-      default:
-        return (call.collective == Collective::kAllReduce ? nccl().all_reduce
-                                                          : nccl().reduce_scatter)(
-            from, to, call.count, kTypes.at(static_cast<std::size_t>(call.type)),
-            kOperators.at(static_cast<std::size_t>(call.reduction)), handle_, stream);
+      case Collective::kAllReduce:
+      case Collective::kReduceScatter:
+        break;
     }
+    return (call.collective == Collective::kAllReduce ? nccl().all_reduce : nccl().reduce_scatter)(
+        from, to, call.count, kTypes.at(static_cast<std::size_t>(call.type)),
+        kOperators.at(static_cast<std::size_t>(call.reduction)), handle_, stream);
   }
 
   int all_to_all(std::byte* to, const std::byte* from, std::size_t bytes, void* stream) const {

@@ -56,7 +56,7 @@ std::vector<Choice> choices_of(const Setup& setup) {
     }
   }
   if (choices.empty()) {
-    throw InputError("nic.provider is mpi, which only a proxy can use; set transport to proxy");
+    throw InputError("only a proxy can use this nic.provider; set transport to proxy");
   }
   return choices;
 }

@@ -74,8 +74,9 @@ Buffers& Meter::buffers_of(const Point& point) const {
 Meter::Layout Meter::layout_of(const Point& point) const {
   const std::uint64_t own_part = point.in_place ? rank_ * point.block_bytes() : 0;
   const std::uint64_t other = point.in_place ? 0 : smaller_offset(room_);
-  if (point.collective == Collective::kReduceScatter) return {0, other + own_part};
-  return {other + (point.collective == Collective::kAllGather ? own_part : 0), 0};
+  if (device::scatters(point.collective)) return {0, other + own_part};
+  const bool gathers = point.destination_blocks(shape_.size) > point.source_blocks(shape_.size);
+  return {other + (gathers ? own_part : 0), 0};
 }
 
 Call Meter::call_for(const Point& point) const {

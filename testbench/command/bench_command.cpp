@@ -101,7 +101,7 @@ class Report {
   void add(const Row& row) {
     if (rows_.empty()) print_head();
     const Point& point = row.point;
-    const bool has_root = point.collective == Collective::kBroadcast;
+    const bool has_root = device::has_root(point.collective);
     const std::string reduction(point.reduces() ? name_of(point.reduction) : "none");
     std::string line = fmt::format("{:12}{:14}{:>10}{:>8}{:8}", point.bytes(job_.pes), point.count,
                                    name_of(point.type), reduction, has_root ? point.root : -1);

@@ -81,8 +81,8 @@ void Runner::warn_of_idle_network_keys() const {
     warn("within one clique the NIC's keys do nothing; try --set transport=ibgda");
   } else if (system_.transport == Transport::kProxy && system_.ibgda.doorbell != Doorbell::kAuto) {
     warn("ibgda.doorbell does nothing with the proxy");
-  } else if (!process_per_pe() && (system_.nic.provider == NicProvider::kVerbs ||
-                                   system_.nic.provider == NicProvider::kMpi)) {
+  } else if (!process_per_pe() && system_.nic.provider != NicProvider::kAuto &&
+             system_.nic.provider != NicProvider::kModel) {
     warn("nic.provider does nothing in simulation, which has only the NIC model");
   }
 }

@@ -73,7 +73,7 @@ Job job_for(const Arguments& arguments, const Runner& runner, const bench::TeamT
 
 /// Collective over the job. PE 0 is a member of every team, and keeps the results.
 void measure_team(Pe& pe, bench::Meter& meter, const bench::TeamTrials& team, bench::Method method,
-                  Algorithm last_algorithm, Measurements& found) {
+                  bool with_vendor, Measurements& found) {
   std::map<unsigned, double> loads = {{0, 0}};
   const double idle_us = meter.observe_load(0).probe_us;
   if (pe.rank() == 0) found.probes.push_back({meter.shape(), idle_us});
@@ -87,8 +87,9 @@ void measure_team(Pe& pe, bench::Meter& meter, const bench::TeamTrials& team, be
     Sample sample{situation_of(call, meter.shape(), loads[trial.background_streams]),
                   choose_by_rule(call, meter.shape()),
                   {}};
-    for (int index = 1; index <= static_cast<int>(last_algorithm); ++index) {
+    for (std::size_t index = 1; index < kAlgorithmNames.size(); ++index) {
       point.algorithm = static_cast<Algorithm>(index);
+      if (point.algorithm == Algorithm::kVendor && !with_vendor) continue;
       if (!is_candidate(point.collective, point.algorithm, meter.shape())) continue;
       sample.times_us[point.algorithm] = meter.measure(point, method).time_us;
     }
@@ -199,8 +200,6 @@ void tune_command(const Arguments& arguments) {
   if (runner.process_per_pe() && !rank) return runner.launch_pes();
 
   const auto start = std::chrono::steady_clock::now();
-  const Algorithm last_algorithm =
-      arguments.bench.tunes_vendor ? Algorithm::kVendor : Algorithm::kHierRecursive;
   Measurements found;
   for (const bench::TeamTrials& team : teams) {
     if (files) {
@@ -210,7 +209,7 @@ void tune_command(const Arguments& arguments) {
     bench::Patterns patterns(arguments.seed, team.members.count);
     runner.run(job_for(arguments, runner, team), [&](Pe& pe) {
       bench::Meter meter(pe, team.members, room_for(arguments, team), patterns);
-      measure_team(pe, meter, team, method, last_algorithm, found);
+      measure_team(pe, meter, team, method, arguments.bench.tunes_vendor, found);
     });
   }
   if (!files) return;

@@ -146,10 +146,9 @@ inline void half_sums_are_the_same_everywhere(Pe& pe) {
   const auto source = array_of(pe, terms);
   const auto sums = pe.allocate<std::uint16_t>(kCount);
   Communicator world(pe);
-  for (std::size_t algorithm = 0; algorithm < kAlgorithmNames.size() - 1; ++algorithm) {
-    const Call call{
-        Collective::kAllReduce,           sums, source, kCount, DataType::kHalf, Reduction::kSum, 0,
-        static_cast<Algorithm>(algorithm)};
+  for (const Algorithm algorithm : own_algorithms()) {
+    const Call call{Collective::kAllReduce, sums, source,   kCount, DataType::kHalf,
+                    Reduction::kSum,        0,    algorithm};
     if (!world.why_not(call).empty()) continue;
     world.enqueue(call);
     const std::vector<std::uint16_t> mine = pe.copy_out(sums, kCount);
@@ -315,9 +314,10 @@ inline void calls_inside_a_kernel(Pe& pe) {
   Rig rig(pe, world, 16 * kKiB);
   unsigned turn = 0;
   for (const Collective collective : kCollectives) {
-    for (std::size_t algorithm = 0; algorithm < kAlgorithmNames.size() - 1; ++algorithm) {
-      Call call = call_of_size(collective, algorithm == 0 ? 256 : 16 * kKiB, pe.size());
-      call.algorithm = static_cast<Algorithm>(algorithm);
+    for (const Algorithm algorithm : own_algorithms()) {
+      Call call =
+          call_of_size(collective, algorithm == Algorithm::kAuto ? 256 : 16 * kKiB, pe.size());
+      call.algorithm = algorithm;
       if (!world.why_not(call).empty()) continue;
       const unsigned threads = std::array{1U, 70U, 256U}.at(++turn % 3);
       rig.check(call, turn % 2 == 0 ? kSymmetric : kOrdinary, [&](const Call& ready) {

@@ -22,6 +22,16 @@ struct Placement {
 inline constexpr Placement kSymmetric{};
 inline constexpr Placement kOrdinary{false, false};
 
+/// All but `vendor`.
+inline std::vector<Algorithm> own_algorithms() {
+  std::vector<Algorithm> all;
+  for (std::size_t index = 0; index < kAlgorithmNames.size(); ++index) {
+    if (static_cast<Algorithm>(index) != Algorithm::kVendor)
+      all.push_back(static_cast<Algorithm>(index));
+  }
+  return all;
+}
+
 /// Makes calls with fresh data and checks them. Members never meet in between, so a call that reads
 /// or writes too early or too late spoils another's data.
 class Rig {
@@ -43,8 +53,8 @@ class Rig {
 
   /// Every one of Weft's algorithms that can run the call.
   void check_algorithms(Call call, const Placement& where) {
-    for (const Algorithm algorithm : {Algorithm::kDirect, Algorithm::kRing, Algorithm::kTree,
-                                      Algorithm::kHierRing, Algorithm::kHierRecursive}) {
+    for (const Algorithm algorithm : own_algorithms()) {
+      if (algorithm == Algorithm::kAuto) continue;
       call.algorithm = algorithm;
       if (members_.why_not(call).empty()) check(call, where);
     }

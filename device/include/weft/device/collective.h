@@ -21,6 +21,10 @@ WEFT_HOST_DEVICE constexpr bool reduces(Collective collective) {
   return collective == Collective::kReduceScatter || collective == Collective::kAllReduce;
 }
 
+WEFT_HOST_DEVICE constexpr bool has_root(Collective collective) {
+  return collective == Collective::kBroadcast;
+}
+
 // Whether a buffer has a part for each member, and not just one.
 
 WEFT_HOST_DEVICE constexpr bool source_has_parts(Collective collective) {
@@ -31,6 +35,10 @@ WEFT_HOST_DEVICE constexpr bool destination_has_parts(Collective collective) {
 }
 WEFT_HOST_DEVICE constexpr bool has_parts(Collective collective) {
   return source_has_parts(collective) || destination_has_parts(collective);
+}
+/// Whether the source is the larger buffer.
+WEFT_HOST_DEVICE constexpr bool scatters(Collective collective) {
+  return source_has_parts(collective) && !destination_has_parts(collective);
 }
 
 /// Wait::team in a communicator's collective.
