@@ -1,5 +1,8 @@
 // The module weft-backend-flow.
+#include <fmt/core.h>
+
 #include <deque>
+#include <fstream>
 
 #include "flow_platform.h"
 #include "weft/runtime/backend.h"
@@ -7,6 +10,20 @@
 
 namespace weft::flow {
 namespace {
+
+void check_host_has_room(const Job& job) {
+  // A PE has a stack, a guard page, a heap and the slack that aligns that.
+  constexpr std::int64_t kMappingsPerPe = 4;
+  constexpr std::int64_t kOtherMappings = 1024;
+  const std::int64_t needed = kMappingsPerPe * job.pes + kOtherMappings;
+  if (std::int64_t most = 0; std::ifstream("/proc/sys/vm/max_map_count") >> most && needed > most) {
+    throw UnavailableError(
+        fmt::format("{} simulated PEs need {} memory mappings, but this host's vm.max_map_count is "
+                    "{}; raise it with sysctl, or use fewer PEs",
+                    job.pes, needed, most));
+  }
+  Platform::reserved_bytes(job.system.limits.heap_bytes, job.pes);
+}
 
 class FlowBackend final : public Backend {
  public:
@@ -19,6 +36,7 @@ class FlowBackend final : public Backend {
   void check(const Job& job) const override {
     const System& system = job.system;
     if (!system.has_network() || job.pes < 1) sim::check_pes_fit(job);
+    check_host_has_room(job);
     if (system.has_network() && system.transport != Transport::kAuto) {
       throw InputError(
           "with network.nics, the keys under [network] describe the way between clusters; leave "

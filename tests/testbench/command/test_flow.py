@@ -2,6 +2,7 @@
 
 import json
 import sys
+from pathlib import Path
 
 from harness import ROOT, WEFT, WeftTest
 
@@ -41,9 +42,16 @@ class Flow(WeftTest):
             ("gups --on flow --set local.peer_bandwidth=5B/s", "at least 1 MB/s"),
             ("gups --on flow --set faults.corrupt_one_in=50", "use --on rtl or systemc"),
             ("gups --on flow -n 5", "the machine has 4 GPUs"),
+            ("gups --on flow --system frontier -n 4000 --set limits.heap=1MiB", "too small"),
             ("uniform --on flow", "flow has no switch"),
         ):
             self.assert_refused(f"run {line}", cause)
+
+    def test_more_pes_than_the_host_can_map_are_refused(self):
+        if int(Path("/proc/sys/vm/max_map_count").read_text()) > 150_000:
+            self.skipTest("this host allows mappings for that many")
+        line = "run gups --on flow --system frontier -n 60000 --set limits.heap=64MiB"
+        self.assert_refused(line, "vm.max_map_count", status=3)
 
     def test_the_quantum_moves_times_by_under_a_tenth(self):
         for algo in ("ring", "tree", "hier-ring", "hier-recursive"):
