@@ -67,17 +67,20 @@ install_packages() {
     fail 3 "could not install: ${missing[*]}. A GPU host needs less: see docs/install.md"
 }
 
+# install_venv FOLDER REQUIREMENTS [PIP FLAGS]
+install_venv() {
+  cmp -s "$2" "$1/requirements.txt" && return
+  say "Installing with pip into $1: $(grep -v '^#' "$2" | xargs)"
+  python3 -m venv --clear "$1" &&
+    "$1/bin/pip" install --quiet --disable-pip-version-check "${@:3}" -r "$2" >&2 &&
+    cp "$2" "$1/requirements.txt"
+}
+
 # Puts the tools of scripts/requirements.txt first on PATH, from an environment under build/.
 install_python_tools() {
-  local venv="$build/venv" wanted="$root/scripts/requirements.txt"
-  if ! cmp -s "$wanted" "$venv/requirements.txt"; then
-    say "Installing with pip into $venv: $(grep -v '^#' "$wanted" | xargs)"
-    python3 -m venv --clear "$venv"
-    "$venv/bin/pip" install --quiet --disable-pip-version-check -r "$wanted" >&2 ||
-      fail 3 "could not install the Python tools"
-    cp "$wanted" "$venv/requirements.txt"
-  fi
-  export PATH="$venv/bin:$PATH"
+  install_venv "$build/venv" "$root/scripts/requirements.txt" ||
+    fail 3 "could not install the Python tools"
+  export PATH="$build/venv/bin:$PATH"
 }
 
 # configure PRESET

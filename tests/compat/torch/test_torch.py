@@ -123,6 +123,29 @@ class OnCpu(Checks, unittest.TestCase):
     def setUpClass(cls):
         cls.install(CUDA_VISIBLE_DEVICES="")
 
+    def test_the_slurm_script_runs_both_jobs_and_reports_a_failure(self):
+        stand_ins = {
+            "srun": 'while [ "${1#--}" != "$1" ]; do shift; done; exec "$@"',
+            "torchrun": f'exec "{PYTHON}" -m torch.distributed.run --local-addr 127.0.0.1 "$@"',
+            "hostname": f"echo 127.0.0.1:{free_port()}",
+            "program": 'echo "ran with $1, waiting $WEFT_WAIT"; exit 7',
+        }
+        for name, text in stand_ins.items():
+            (self.folder / name).write_text(f"#!/bin/sh\n{text}\n")
+            (self.folder / name).chmod(0o755)
+        job = {"SLURM_JOB_ID": "1", "SLURM_JOB_NUM_NODES": "1", "SLURM_NTASKS_PER_NODE": "2"}
+        done = subprocess.run(
+            [ROOT / "examples/slurm.sh", "./program", "a b"],
+            cwd=self.folder,
+            env=self.environment | job | {"PATH": f"{self.folder}:{os.environ['PATH']}"},
+            capture_output=True,
+            text=True,
+            timeout=self.limit_s,
+        )
+        self.assertIn("ran with a b, waiting 2min", done.stdout)
+        self.assertIn("step 29 loss", done.stdout, done.stderr)
+        self.assertEqual(done.returncode, 1)
+
 
 class OnGpu(Checks, unittest.TestCase):
     limit_s = 40
