@@ -30,4 +30,6 @@ class ProgramTest(WeftTest):
     def printed(self, program, flags, **options):
         """The lines of the program itself."""
         output = self.weft(f"run {program} {flags}", **options).stdout
-        return output.partition(f"{program} on ")[0].splitlines()
+        before, _, after = output.partition(f"{program} on ")
+        # mpirun may pass on other PEs' last lines after PE 0's figures, which are indented.
+        return before.splitlines() + [line for line in after.splitlines()[1:] if line[:1].strip()]

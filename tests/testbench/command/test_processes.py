@@ -61,9 +61,13 @@ class Processes(WeftTest):
         job.terminate()
         job.communicate(timeout=60)
         self.assertEqual(job.returncode, -signal.SIGTERM)
+        # mpirun does not wait for a PE that it has had to kill.
+        deadline = time.monotonic() + 5
         for pe in pes:
             with contextlib.suppress(OSError):
-                self.assertEqual(Path(f"/proc/{pe}/cmdline").read_text(), "")
+                while Path(f"/proc/{pe}/cmdline").read_text():
+                    self.assertLess(time.monotonic(), deadline)
+                    time.sleep(0.01)
 
     def test_a_killed_pe_fails_the_run(self):
         job, pes = self.start_long_job()
