@@ -1,7 +1,7 @@
 # A project of your own on Weft. It uses an installed Weft, or else builds the one at -DWEFT_GIT=URL.
 #
 #   cmake -S . -B build -DCMAKE_PREFIX_PATH=PREFIX && cmake --build build
-#   mpirun -n 4 build/collectives
+#   mpirun --oversubscribe -n 4 build/collectives
 #   weft run build/ring -n 4
 #   weft run build/ring_gpu -n 4 --on gpu    # With -DFOR_GPU=ON.
 cmake_minimum_required(VERSION 3.25)

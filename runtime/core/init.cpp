@@ -47,8 +47,9 @@ JoinableBackend* load_backend(bool on_gpu) {
   const std::string name = on_gpu ? "gpu" : "cpu";
   const std::string path = module_path("weft-backend-" + name);
   if (access(path.c_str(), F_OK) != 0) {
-    throw UnavailableError(fmt::format("there is no {}; scripts/build makes it where it finds {}",
-                                       path, on_gpu ? "the CUDA Toolkit's nvcc" : "Boost.Context"));
+    throw UnavailableError(
+        fmt::format("there is no {}; Weft's build makes it only where it finds {}", path,
+                    on_gpu ? "the CUDA Toolkit's nvcc" : "Boost.Context"));
   }
   Backend* backend =
       reinterpret_cast<BackendEntry>(load_symbol(path, kBackendEntryName))(kBackendVersion);

@@ -19,8 +19,9 @@ fs::path prefix() { return own_path().parent_path().parent_path(); }
 void* find_symbol(const std::string& module, const char* symbol, std::string_view needs) {
   const fs::path path = module_folder() / (module + ".so");
   if (!fs::exists(path)) {
-    throw UnavailableError(fmt::format("{} was not built; scripts/build makes it where it finds {}",
-                                       path.filename().string(), needs));
+    throw UnavailableError(
+        fmt::format("{} was not built; the build makes it only where it finds {}",
+                    path.filename().string(), needs));
   }
   void* handle = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
   void* address = handle == nullptr ? nullptr : dlsym(handle, symbol);
@@ -51,8 +52,8 @@ std::unique_ptr<Backend> load_backend(const std::string& name) {
       reinterpret_cast<BackendEntry>(find_symbol("weft-backend-" + name, kBackendEntryName, needs));
   std::unique_ptr<Backend> backend(create(kBackendVersion));
   if (!backend) {
-    throw UnavailableError(
-        fmt::format("the {} back end is from another version of Weft; run scripts/build", name));
+    throw UnavailableError(fmt::format(
+        "the {} back end is from another version of Weft; build or install it again", name));
   }
   return backend;
 }
