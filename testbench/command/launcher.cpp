@@ -98,9 +98,9 @@ std::string_view text_of(const char* variable) {
 
 unsigned number_in(std::string_view text, const char* variable, unsigned least, unsigned most) {
   unsigned number = 0;
-  const char* const end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, number);
-  if (error == std::errc{} && stop == end && number >= least && number <= most) return number;
+  const auto [stop, error] = std::from_chars(text.begin(), text.end(), number);
+  if (error == std::errc{} && stop == text.end() && number >= least && number <= most)
+    return number;
   throw InputError(fmt::format(
       "{} is {}, but must be a whole number from {} to {}; unset it unless a launcher has set it",
       variable, in_quotes(text_of(variable)), least, most));
