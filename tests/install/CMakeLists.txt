@@ -14,5 +14,5 @@ foreach(test IN LISTS tests)
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(Install.${test} PROPERTIES
     ENVIRONMENT "BUILD=${PROJECT_BINARY_DIR};WERROR=${WEFT_WERROR};PYTHONCOERCECLOCALE=0;${local_mpi}"
-    SKIP_REGULAR_EXPRESSION "\nOK \\(skipped" TIMEOUT 1800)
+    SKIP_REGULAR_EXPRESSION "\nRan 0 tests[^\n]*\n\nOK \\(skipped" TIMEOUT 1800)
 endforeach()
