@@ -4,11 +4,11 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
-#include <charconv>
 #include <sstream>
 
 #include "weft/system/error.h"
 #include "weft/system/spelling.h"
+#include "weft/system/whole_number.h"
 
 namespace weft::testbench {
 namespace {
@@ -47,14 +47,12 @@ std::function<void(const std::string&)> naming_flag(
 
 // Decimal only: CLI11 would read 010 as 8 and -1 as the largest number.
 std::uint64_t read_number(const std::string& text, std::uint64_t least, std::uint64_t most) {
-  std::uint64_t value = 0;
-  const std::string digits(trim(text));
-  const auto [stop, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value);
-  if (error != std::errc{} || *stop != '\0' || value < least || value > most) {
+  const std::optional<std::uint64_t> value = whole_number(trim(text));
+  if (!value || *value < least || *value > most) {
     throw InputError(
         fmt::format("{} is not a whole number from {} to {}", in_quotes(text), least, most));
   }
-  return value;
+  return *value;
 }
 
 std::size_t choose(const std::string& text, const std::vector<std::string>& names) {

@@ -9,7 +9,6 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <charconv>
 #include <climits>
 #include <csignal>
 #include <cstdlib>
@@ -20,6 +19,7 @@
 
 #include "installation.h"
 #include "weft/system/spelling.h"
+#include "weft/system/whole_number.h"
 
 namespace weft::testbench {
 namespace {
@@ -97,10 +97,8 @@ std::string_view text_of(const char* variable) {
 }
 
 unsigned number_in(std::string_view text, const char* variable, unsigned least, unsigned most) {
-  unsigned number = 0;
-  const auto [stop, error] = std::from_chars(text.begin(), text.end(), number);
-  if (error == std::errc{} && stop == text.end() && number >= least && number <= most)
-    return number;
+  const std::optional<unsigned> number = whole_number<unsigned>(text);
+  if (number && *number >= least && *number <= most) return *number;
   throw InputError(fmt::format(
       "{} is {}, but must be a whole number from {} to {}; unset it unless a launcher has set it",
       variable, in_quotes(text_of(variable)), least, most));

@@ -6,9 +6,9 @@
 #include <bit>
 #include <limits>
 
-#include "cells.h"
 #include "trace_file.h"
 #include "weft/system/spelling.h"
+#include "weft/system/whole_number.h"
 
 namespace weft::input {
 namespace {

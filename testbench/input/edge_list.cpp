@@ -11,6 +11,7 @@
 #include "formats.h"
 #include "weft/system/real.h"
 #include "weft/system/spelling.h"
+#include "weft/system/whole_number.h"
 
 namespace weft::input {
 namespace {

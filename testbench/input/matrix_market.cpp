@@ -6,10 +6,10 @@
 #include <cmath>
 #include <optional>
 
-#include "cells.h"
 #include "formats.h"
 #include "weft/system/real.h"
 #include "weft/system/spelling.h"
+#include "weft/system/whole_number.h"
 
 namespace weft::input {
 namespace {
@@ -172,7 +172,7 @@ class Parser {
   std::uint64_t whole_number(std::size_t index, const char* what, std::uint64_t least,
                              std::uint64_t most) {
     const std::string_view word = lines_.words()[index];
-    const std::optional<std::uint64_t> plain = input::whole_number(word);
+    const std::optional<std::uint64_t> plain = weft::whole_number(word);
     if (plain && *plain >= least && *plain <= most) return *plain;
     // Array languages write indices as they write values: 3.000000e+00.
     const std::optional<double> real = to_real(word);

@@ -9,6 +9,7 @@
 #include "cells.h"
 #include "trace_file.h"
 #include "weft/system/spelling.h"
+#include "weft/system/whole_number.h"
 
 namespace weft::input {
 namespace {
